@@ -2,17 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from contextbath.errors import InputError, describe
+from contextbath.errors import InputError, InputWarning, describe
 from contextbath.files import PathLike, naming, write_atomically
 from contextbath.request import Request
-from contextbath.values import TOO_DEEP, Json, is_too_deep, respell_and_carry, unix_lines, well_formed
+from contextbath.values import (
+    TOO_DEEP,
+    Json,
+    as_text,
+    fold_key,
+    is_too_deep,
+    meant_key,
+    respell_and_carry,
+    unix_lines,
+    well_formed,
+)
 
 FIELDS = ("id", "request", "budget", "labels")
 _WHOLE_NUMBER = re.compile(r"(\d{1,15})(?:\.0+)?")
@@ -26,7 +37,22 @@ def _quote(value: Any) -> Any:
     return unix_lines(well_formed(value)) if isinstance(value, str) else value
 
 
+def _listed(value: Any) -> Any:
+    if isinstance(value, str | Mapping):
+        return [value] if value else []
+    return value
+
+
+def _alternatives(value: Any) -> Any:
+    quotes = value if isinstance(value, list | tuple) else [value]
+    if not quotes:
+        raise ValueError("expected at least one quote")
+    return quotes
+
+
 Quote = Annotated[str, BeforeValidator(_quote)]
+Alternatives = Annotated[tuple[Quote, ...], BeforeValidator(_alternatives)]
+Text = Annotated[str, BeforeValidator(as_text)]
 
 
 class _Carrier(BaseModel):
@@ -55,7 +81,35 @@ class Correction(_Carrier):
     kind: str = ""
 
 
+class Probe(_Carrier):
+    """A question that a successor must be able to answer. Any one quote of `evidence` answers it."""
+
+    kind: Text = ""
+    question: Text = ""
+    answer: Text = ""
+    evidence: Alternatives
+
+
+class SessionCorrection(_Carrier):
+    """A correction in a long session, where either side may have been said in several places."""
+
+    kind: Text = ""
+    by: Text = ""
+    old: Alternatives
+    new: Alternatives
+
+
+class _HandoverLabels(_Carrier):
+    probes: Annotated[tuple[Probe, ...], BeforeValidator(_listed)] = ()
+    corrections: Annotated[tuple[SessionCorrection, ...], BeforeValidator(_listed)] = ()
+
+
 class Labels(_Carrier):
+    """Case files may use the keys `probes` and `corrections` for data of their own, so those two are no fields.
+
+    They are carried as written, and read where they have the right shape.
+    """
+
     must_keep: tuple[Quote, ...] = Field(default=(), alias="mustKeep")
     needed_identifiers: tuple[Quote, ...] = Field(default=(), alias="neededIdentifiers")
     needed_lines: tuple[Quote, ...] = Field(default=(), alias="neededLines")
@@ -69,15 +123,43 @@ class Labels(_Carrier):
     @field_validator("must_keep", "needed_identifiers", "needed_lines", "unscored", "superseded", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
-        if isinstance(value, str | Mapping):
-            return [value] if value else []
-        return value
+        return _listed(value)
 
     @field_validator("contradictions", "compatible", mode="before")
     @classmethod
     def _one_pair_or_many(cls, value: Any) -> Any:
         is_pair = isinstance(value, list | tuple) and len(value) == 2 and all(isinstance(item, str) for item in value)
         return [value] if is_pair else value
+
+    @property
+    def probes(self) -> tuple[Probe, ...]:
+        return _read_handover(self._carried_as("probes"))[0].probes
+
+    @property
+    def corrections(self) -> tuple[SessionCorrection, ...]:
+        return _read_handover(self._carried_as("corrections"))[0].corrections
+
+    def faults(self) -> Iterator[str]:
+        """Why a value that seems meant as probes or corrections is not read as such."""
+        for name in _HandoverLabels.model_fields:
+            if given := self._carried_as(name):
+                if fault := _read_handover(given)[1]:
+                    yield fault
+                continue
+            for key, value in (self.model_extra or {}).items():
+                if value and meant_key(key, [name]) and not _read_handover({name: value})[1]:
+                    yield f"unknown key {key!r}; did you mean {name!r}?"
+
+    def _carried_as(self, name: str) -> Json:
+        return {key: value for key, value in (self.model_extra or {}).items() if fold_key(key) == name}
+
+
+def _read_handover(given: Json) -> tuple[_HandoverLabels, str]:
+    """The labels, or else none and the cause."""
+    try:
+        return _HandoverLabels.model_validate(given), ""
+    except ValidationError as error:
+        return _HandoverLabels(), describe(error)
 
 
 @dataclass(frozen=True)
@@ -107,7 +189,10 @@ class Case:
                 raise InputError(f"the case has no {name!r}")
         with naming("request"):
             request = Request.of(known["request"])
-        return cls(_id(known["id"]), request, _budget(known.get("budget")), _labels(known.get("labels")), extra)
+        read = cls(_id(known["id"]), request, _budget(known.get("budget")), _labels(known.get("labels")), extra)
+        for fault in read.labels.faults() if read.labels else ():
+            warnings.warn(f"case {read.id}: labels: {fault} (carried along, and not scored)", InputWarning, 2)
+        return read
 
     def to_dict(self) -> Json:
         labels = None if self.labels is None else self.labels.to_dict()

@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from contextbath.cases import Case, Correction, Labels, write_cases
-from contextbath.errors import InputError
+from contextbath.errors import InputError, InputWarning
 from contextbath.readers import stream_cases
 from tests.readers.support import FIXTURES, ROOT, as_lines, save, values_of
 
@@ -75,3 +75,53 @@ def test_a_write_that_fails_leaves_the_old_file(tmp_path):
     with pytest.raises(InputError):
         write_cases(path, cases())
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+
+
+PROBE = {"kind": "rule", "question": "Which port?", "answer": "8080", "evidence": ["port 8080", "on 8080"]}
+CHANGE = {"kind": "changed", "by": "person", "old": ["port 80"], "new": ["port 8080"]}
+
+
+def carried(labels):
+    """The labels of a case that was checked to come back as it was written."""
+    case = Case.of(BARE | {"labels": labels})
+    assert case.to_dict() == BARE | {"labels": labels}
+    assert pickle.loads(pickle.dumps(case)) == case
+    return case.labels
+
+
+@pytest.mark.filterwarnings("error")
+def test_probes_and_corrections_are_read_in_any_spelling():
+    tidy = carried({"probes": [PROBE], "corrections": [CHANGE]})
+    assert (tidy.probes[0].question, tidy.probes[0].evidence) == ("Which port?", ("port 8080", "on 8080"))
+    assert (tidy.corrections[0].by, tidy.corrections[0].new) == ("person", ("port 8080",))
+    change = {"Kind": "changed", "BY": "person", "Old": "port 80", "new": "port 8080"}
+    loose = carried({"Probes": PROBE | {"answer": 8080}, "probes": None, "CORRECTIONS": change})
+    assert (loose.probes, loose.corrections) == (tidy.probes, tidy.corrections)
+    assert Labels(probes=tidy.probes).to_dict() == {"probes": [PROBE]}
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ({"probes": 3}, "probes: .*list"),
+        ({"probes": ["Which port?"]}, r"probes\[0\]: expected an object"),
+        ({"probes": [PROBE, {"question": "Why?"}]}, r"probes\[1\].evidence: missing"),
+        ({"probes": {"evidence": []}}, "at least one quote"),
+        ({"probes": {"evidense": "x"}}, "did you mean 'evidence'"),
+        ({"probes": [PROBE], "Probes": [PROBE]}, "given twice"),
+        ({"corrections": "none so far"}, r"corrections\[0\]: expected an object"),
+        ({"corrections": [CHANGE | {"new": " "}]}, "cannot be blank"),
+        ({"probe": [PROBE]}, "unknown key 'probe'; did you mean 'probes'"),
+    ],
+)
+def test_a_value_of_another_shape_is_carried_with_a_warning(labels, cause):
+    with pytest.warns(InputWarning, match=f"case a: labels: .*{cause}.*not scored"):
+        read = carried(labels | {"mustKeep": ["Ship."]})
+    assert (read.probes, read.corrections, read.must_keep) == ((), (), ("Ship.",))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("labels", [{"probe": 1}, {"correction": "x"}, {"probes": None}, {"corrections": {}}])
+def test_a_near_or_empty_key_is_carried_quietly(labels):
+    read = carried(labels)
+    assert read.probes == read.corrections == ()
