@@ -7,7 +7,7 @@ from contextbath.files import MAX_MEGABYTES
 from contextbath.version import __version__
 
 _RULES = "keyword, standard, semantic or a TOML file"
-_VARIANTS = f"{_RULES}; tail, mask or recorded; langchain-trim or langchain-clear; or MODULE:FUNCTION. Repeatable"
+_VARIANTS = f"{_RULES}; talk, tail, mask or recorded; langchain-trim or langchain-clear; or MODULE:FUNCTION. Repeatable"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -56,7 +56,7 @@ def _treat(command: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:
-    _corpus(command, "standard, keyword, mask, tail, recorded")
+    _corpus(command, "standard, keyword, talk, mask, tail, recorded")
     _budget(command)
     command.add_argument("--sweep", action="store_true", help="also run at five budgets, for the frontier")
     command.add_argument("--losses", type=int, default=0, metavar="N", help="list the first variant's worst losses")
@@ -90,7 +90,7 @@ def _audit(command: argparse.ArgumentParser) -> None:
 def _tune(command: argparse.ArgumentParser) -> None:
     _corpus(command, "standard", _RULES)
     command.add_argument("--recall", type=float, default=90, metavar="PERCENT", help="the recall to hold (default: 90)")
-    command.add_argument("--metric", default="recall", help="which recall: must_keep, needed_lines, ... (default: all)")
+    command.add_argument("--metric", default="recall", help="which recall: must_keep, probes, ... (default: recall)")
     command.add_argument("--trials", type=int, default=40, metavar="N", help="(default: 40)")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
     command.add_argument("--out", default="tuned.toml", metavar="FILE", help="(default: tuned.toml)")
@@ -104,7 +104,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
 
 
 def _report(command: argparse.ArgumentParser) -> None:
-    _corpus(command, "standard, keyword, mask, tail, recorded")
+    _corpus(command, "standard, keyword, talk, mask, tail, recorded")
     _budget(command)
     command.add_argument("--case", metavar="ID", help="the case to show before and after (default: the median one)")
     _page(command)

@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 
 __all__ = ["colour", "corrections", "differences", "dropped", "frontier", "losses", "spread", "tokens"]
 
-# Okabe and Ito's colours for the built-in variants and Paul Tol's for others: both suit the colour-blind.
+# Okabe and Ito's colours for most built-in variants and Paul Tol's for the rest: both suit the colour-blind.
 _STYLES = {
     "standard": ("#0072B2", "o"),
     "semantic": ("#56B4E9", "P"),
     "keyword": ("#E69F00", "s"),
+    "talk": ("#997700", "p"),
     "mask": ("#009E73", "D"),
     "tail": ("#CC79A7", "^"),
     "recorded": ("#000000", "*"),

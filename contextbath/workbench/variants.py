@@ -23,8 +23,13 @@ Spec = PathLike | Ruleset | Compactor
 Specs = Spec | Iterable[Spec] | Mapping[str, Spec]
 Method = Callable[[Case, int | None, Counter], str | None]
 
-DEFAULT_VARIANTS = ("standard", "keyword", "mask", "tail", "recorded")
-_BASELINES: dict[str, Method] = {"mask": baselines.mask, "tail": baselines.tail, "recorded": baselines.recorded}
+DEFAULT_VARIANTS = ("standard", "keyword", "talk", "mask", "tail", "recorded")
+_BASELINES: dict[str, Method] = {
+    "talk": baselines.talk,
+    "mask": baselines.mask,
+    "tail": baselines.tail,
+    "recorded": baselines.recorded,
+}
 _PEERS: dict[str, Method] = {"langchain-trim": peers.trim, "langchain-clear": peers.clear}
 KNOWN_VARIANTS = (*BUILT_IN, *_BASELINES, *_PEERS)
 

@@ -35,8 +35,8 @@ def test_metrics_can_be_checked_by_eye():
 
 
 def test_a_row_for_each_case_and_variant(evaluation):
-    assert evaluation.variants == ["standard", "keyword", "mask", "tail"]
-    assert len(evaluation.cases) == len(evaluation.cases.drop_duplicates(["case", "variant"])) == 9 * 4
+    assert evaluation.variants == ["standard", "keyword", "talk", "mask", "tail"]
+    assert len(evaluation.cases) == len(evaluation.cases.drop_duplicates(["case", "variant"])) == 9 * 5
     assert "estimate" in repr(evaluation)
 
 
