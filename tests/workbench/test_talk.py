@@ -43,7 +43,8 @@ def test_talk_needs_no_dialogue(request_, text):
 @pytest.mark.parametrize("tokenizer", ["estimate", "o200k_base"])
 @pytest.mark.parametrize("budget", [1, 3, 7, 40])
 def test_talk_keeps_to_any_budget(budget, tokenizer):
-    assert talked({"messages": [user("輸出を移す🙂" * 60), agent("完了しました。" * 60)]}, budget, tokenizer)
+    text = talked({"messages": [user("輸出を移す🙂" * 60), agent("完了しました。" * 60)]}, budget, tokenizer)
+    assert text.endswith("。") or budget == 1
 
 
 def test_talk_has_its_own_colour_and_a_description(evaluation, tmp_path):
