@@ -33,16 +33,16 @@ def shared():
 
 @pytest.fixture(scope="session")
 def yardstick(shared):
-    """The outside yardstick's figures for a corpus and a method."""
+    """The outside yardstick's figures for a corpus, by name or path, and a method."""
     spec = importlib.util.spec_from_file_location("yardstick", shared / "score.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    built_in = {"tail": module.tail, "mask": module.mask, "recorded": None}
+    built_in = {"tail": module.tail, "mask": module.mask, "talk": module.talk, "recorded": None}
 
     @functools.cache
     def figures(corpus, method="standard"):
         chosen = built_in[method] if method in built_in else module.product(method)
-        return module.score(shared / "corpora" / f"{corpus}.jsonl", chosen)
+        return module.score(corpus if isinstance(corpus, Path) else shared / "corpora" / f"{corpus}.jsonl", chosen)
 
     return figures
 

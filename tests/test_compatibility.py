@@ -1,5 +1,6 @@
 """What was released keeps working. The files in stored/ were written in format 1 and are never rewritten."""
 
+import csv
 import inspect
 import json
 import subprocess
@@ -67,6 +68,16 @@ def test_a_stored_evaluation_opens_and_reports(tmp_path):
     assert evaluation.summary().loc["keyword", "reduction"] == pytest.approx(1 - 223 / 490)
     assert all(len(getattr(evaluation, table)) for table in ("cases", "fragments", "links", "losses", "rules"))
     assert "polars" in contextbath.report(evaluation, tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_stored_evaluation_has_no_figure_for_a_later_metric(tmp_path):
+    evaluation = contextbath.Evaluation.load(STORED / "evaluation")
+    assert evaluation.cases["probes"].isna().all() and "probes" not in evaluation.summary()
+    assert evaluation.frontier("never_stale")["never_stale"].isna().all()
+    assert "reduction" in contextbath.compare(evaluation, "mask", "standard").table.index
+    with (evaluation.to_csv(tmp_path) / "cases.csv").open(encoding="utf-8-sig") as file:
+        row = next(csv.DictReader(file))
+    assert (row["probes"], row["failed"], float(row["reduction"])) == ("", "False", evaluation.cases["reduction"][0])
 
 
 def test_a_stored_case_file_keeps_its_labels():

@@ -34,7 +34,10 @@ def evaluate(arguments: Namespace) -> None:
     else:
         print(evaluation)
         if arguments.sweep:
-            _print_table("At budgets that are a share of each input", evaluation.frontier().set_index("variant"))
+            labelled = evaluation.summary().columns.intersection(["recall", "probes"]).tolist()
+            for metric in labelled or ["recall"]:
+                points = evaluation.frontier(metric).set_index("variant")
+                _print_table("At budgets that are a share of each input", points)
         if arguments.losses > 0:
             _print_quotes(
                 f"The worst losses of {evaluation.variant()}", evaluation.worst_losses(limit=arguments.losses)

@@ -2,12 +2,14 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, product
 
 from contextbath.treatment.judge.notes import rival_rules
 from contextbath.treatment.record import Treatment
+from contextbath.treatment.redact import redact
 from contextbath.values import Json
+from contextbath.workbench.needs import Miss
 from contextbath.workbench.quotes import find, squeeze
 
 
@@ -25,14 +27,28 @@ def fragment_rows(treatment: Treatment, count: Callable[[str], int]) -> list[Jso
     ]
 
 
+def loss_row(miss: Miss, causes: "Causes | None", calls: object) -> Json:
+    """`calls` is a case's `neededBy`. The quote is always the first, so that variants' losses can be matched."""
+    need = miss.need
+    if miss.stale:
+        needed_by = f"Replaces text that was kept: {miss.stale}"
+    elif need.replaces:
+        needed_by = f"Replaces: {need.replaces[0]}"
+    else:
+        needed_by = need.question or (str(calls.get(need.quotes[0], "")) if isinstance(calls, dict) else "")
+    cause = causes.of(need.quotes) if causes else {"fate": "discard", "fragment": "", "kind": "", "rule": ""}
+    return {"label": need.metric, "quote": redact(need.quotes[0]), "needed_by": redact(needed_by)} | cause
+
+
 class Causes:
     """Finds the fragment whose fate lost a quote. If an archived one holds it, it can be had back."""
 
     def __init__(self, fragments: list[Json]) -> None:
         self._pools = [_Pool([row for row in fragments if row["fate"] == "archive"]), _Pool(fragments)]
 
-    def of(self, quote: str) -> Json:
-        for pool in self._pools:
+    def of(self, quotes: Sequence[str]) -> Json:
+        """The cause for quotes of which any one would have done."""
+        for pool, quote in product(self._pools, quotes):
             if rows := pool.rows_holding(quote):
                 row = next((row for row in rows if row["fate"] != "keep"), rows[0])
                 fate = "discard" if row["fate"] == "discard" else "archive"

@@ -1,6 +1,7 @@
 """`Evaluation`: tidy tables on disk, and the summaries that are read from them."""
 
 import json
+import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from html import escape
@@ -21,7 +22,7 @@ from contextbath.workbench import metrics, storage
 from contextbath.workbench.tables import SCHEMAS
 
 _BATCH_ROWS = 20_000
-_LABEL_ORDER = {"must_keep": 0, "needed_identifiers": 1, "needed_lines": 2}
+_LABEL_ORDER = {"must_keep": 0, "correction_kept": 1, "probes": 2, "needed_identifiers": 3, "needed_lines": 4}
 
 
 class Html(str):
@@ -54,7 +55,8 @@ class Evaluation:
     def to_csv(self, folder: PathLike) -> Path:
         """Write the five main tables for a spreadsheet."""
         for name in ("cases", "fragments", "links", "losses"):
-            write_atomically(Path(folder, f"{name}.csv"), storage.csv_parts(self._batches(name), SCHEMAS[name]))
+            batches = (storage.completed(batch, SCHEMAS[name]) for batch in self._batches(name))
+            write_atomically(Path(folder, f"{name}.csv"), storage.csv_parts(batches, SCHEMAS[name]))
         storage.write_csv(Path(folder, "rules.csv"), self.rules)
         return Path(folder)
 
@@ -84,7 +86,7 @@ class Evaluation:
 
     @cached_property
     def losses(self) -> pd.DataFrame:
-        """Each labelled quote that a compact text lacks, with the rule that lost it."""
+        """Each labelled quote, probe or correction that a compact text lacks, with the rule that lost it."""
         return self.select("losses")
 
     @cached_property
@@ -105,7 +107,8 @@ class Evaluation:
             if column not in SCHEMAS[table].names:
                 raise InputError(unknown_name("column", column, SCHEMAS[table].names))
         filters = [(column, "==", wanted) for column, wanted in equal.items()] or None
-        frame: pd.DataFrame = pq.read_table(storage.table_path(self._folder, table), filters=filters).to_pandas()
+        path = storage.table_path(self._folder, table)
+        frame: pd.DataFrame = pq.read_table(path, schema=SCHEMAS[table], filters=filters).to_pandas()
         return frame
 
     def summary(self, by_corpus: bool = False) -> pd.DataFrame:
@@ -178,7 +181,8 @@ class Evaluation:
 
     def __repr__(self) -> str:
         table = metrics.as_percent(self.summary(by_corpus=self.cases["corpus"].nunique() > 1))
-        return f"{table.to_string(na_rep='-')}\n{self._caption()}"
+        width = shutil.get_terminal_size(fallback=(0, 0)).columns or None  # a pipe gets a line for each row
+        return f"{table.to_string(na_rep='-', line_width=width)}\n{self._caption()}"
 
     def _repr_html_(self) -> str:
         table = metrics.as_percent(self.summary(by_corpus=self.cases["corpus"].nunique() > 1))

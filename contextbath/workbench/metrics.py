@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from contextbath.errors import InputError, unknown_name
 from contextbath.values import fold_key
-from contextbath.workbench.tables import LINK_METRICS, METRICS
+from contextbath.workbench.tables import METRICS, POOLED_METRICS
 
 TITLES = {
     "reduction": "Tokens removed",
@@ -16,6 +16,9 @@ TITLES = {
     "must_keep": "Must-keep text kept",
     "needed_identifiers": "Needed identifiers kept",
     "needed_lines": "Needed lines kept",
+    "probes": "Probes answered",
+    "correction_kept": "Corrections kept",
+    "never_stale": "Corrections not left stale",
     "correction_recall": "Corrections caught",
     "correction_precision": "Links that are right",
     "retired_recall": "Replaced notes retired",
@@ -35,10 +38,14 @@ def metric_name(name: str) -> str:
 
 
 def parts(cases: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Numerator and denominator by transcript. Quotes are a mean over cases, tokens and links are pooled."""
+    """Numerator and denominator by transcript. Quotes and probes are a mean over cases; the rest are pooled."""
     scored = cases[cases[metric].notna()]
     size = (
-        scored["tokens_before"] if metric == "reduction" else scored[f"{metric}_of"] if metric in LINK_METRICS else 1.0
+        scored["tokens_before"]
+        if metric == "reduction"
+        else scored[f"{metric}_of"]
+        if metric in POOLED_METRICS
+        else 1.0
     )
     frame = pd.DataFrame({"transcript": scored["transcript"], "above": scored[metric] * size, "below": size})
     return frame.groupby("transcript", sort=False)[["above", "below"]].sum().astype(float)

@@ -19,7 +19,7 @@ from contextbath.workbench import metrics, plots
 from contextbath.workbench.auditing import audit
 from contextbath.workbench.cost import Prices, project
 from contextbath.workbench.evaluation import Evaluation
-from contextbath.workbench.tables import QUOTE_METRICS
+from contextbath.workbench.tables import NEED_METRICS
 
 EXAMPLE_PRICES = Prices(input=3.0, cached=0.3, cache_write=3.75)
 _TURNS = (1, 5, 20, 100)
@@ -59,11 +59,12 @@ def report(
         headline=headline(evaluation, name),
         figures={metric: metrics.value(ran, metric) for metric in ("reduction", "recall")},
         recoverable=_recoverable(evaluation, name),
-        summary=evaluation.summary().filter(["cases", "failed", "over_budget", "reduction", "recall", *QUOTE_METRICS]),
+        summary=evaluation.summary().filter(["cases", "failed", "over_budget", "reduction", "recall", *NEED_METRICS]),
         titles=metrics.TITLES | {"cases": "Cases", "failed": "Failed", "over_budget": "Over budget"},
         frontier=_chart(lambda ax: plots.frontier(evaluation, ax=ax), 5) if has_recall else "",
         dropped=_chart(lambda ax: plots.dropped(evaluation, "kind", shown, ax), 4.2) if shown else "",
         example=evaluation.show(case or _typical(_ran(evaluation, shown)), shown) if shown else "",
+        has_needs=bool(ran[list(NEED_METRICS)].notna().any(axis=None)),
         is_typical=case is None,
         links=_links(corrections or evaluation, name),
         losses=evaluation.worst_losses(name, _LOSSES).to_dict("records"),

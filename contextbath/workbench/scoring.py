@@ -16,9 +16,10 @@ from contextbath.treatment.record import Treatment
 from contextbath.treatment.redact import redact
 from contextbath.treatment.tokens import counter
 from contextbath.values import Json, well_formed
-from contextbath.workbench.details import Causes, fragment_rows, rule_rows
+from contextbath.workbench.details import Causes, fragment_rows, loss_row, rule_rows
 from contextbath.workbench.link_scores import LinkScore
-from contextbath.workbench.quotes import holds, squeeze
+from contextbath.workbench.needs import Miss, NeedScore, needs_of
+from contextbath.workbench.quotes import squeeze
 from contextbath.workbench.replay import replay
 from contextbath.workbench.tables import QUOTE_METRICS, Rows, pack
 from contextbath.workbench.variants import Variant
@@ -60,7 +61,7 @@ class _Scorer:
         self._count = counter(settings.tokenizer)
         self._count_fragment = functools.cache(self._count)
         self._before = self._count(case.request.flatten())
-        self._quotes = {name: [squeeze(quote) for quote in getattr(self._labels, name)] for name in QUOTE_METRICS}
+        self._needs = list(needs_of(self._labels))
 
     def inputs(self) -> Rows:
         extra = {key: redact(value) if isinstance(value, str) else value for key, value in self._case.extra.items()}
@@ -108,33 +109,18 @@ class _Scorer:
         row |= {"failed": False, "error": "", "budget": budget, "over_budget": budget is not None and after > budget}
         row |= {"tokens_after": after, "reduction": 1 - after / self._before if self._before else 0.0}
         squeezed = squeeze(text)
-        passes = {name: [holds(squeezed, quote) for quote in quotes] for name, quotes in self._quotes.items()}
+        needs = NeedScore(self._needs, squeezed)
         links = LinkScore(self._labels, treatment, squeezed)
-        for name, results in (passes | links.results).items():
+        for name, results in (needs.results | links.results).items():
             row |= {name: fmean(results) if results else None, f"{name}_of": len(results)}
         recalls = [row[name] for name in QUOTE_METRICS if row[name] is not None]
         row["recall"] = fmean(recalls) if recalls else None
-        return {"cases": [row]} | (self._details(treatment, text, passes, links) if details else {})
+        return {"cases": [row]} | (self._details(treatment, text, needs.misses, links) if details else {})
 
-    def _details(self, treatment: Treatment | None, text: str, passes: dict[str, list[bool]], score: LinkScore) -> Rows:
+    def _details(self, treatment: Treatment | None, text: str, misses: list[Miss], score: LinkScore) -> Rows:
         fragments = fragment_rows(treatment, self._count_fragment) if treatment else []
-        lost = [
-            (name, q)
-            for name, quotes in self._quotes.items()
-            for q, ok in zip(quotes, passes[name], strict=True)
-            if not ok
-        ]
-        causes = Causes(fragments) if treatment and lost else None
-        calls = self._case.extra.get("neededBy")
-        losses = [
-            {
-                "label": name,
-                "quote": redact(quote),
-                "needed_by": str(calls.get(quote, "")) if isinstance(calls, dict) else "",
-            }
-            | (causes.of(quote) if causes else {"fate": "discard", "fragment": "", "kind": "", "rule": ""})
-            for name, quote in lost
-        ]
+        causes = Causes(fragments) if treatment and misses else None
+        losses = [loss_row(miss, causes, self._case.extra.get("neededBy")) for miss in misses]
         links = [row | {"old": redact(row["old"]), "new": redact(row["new"])} for row in score.rows()]
         rules = list(rule_rows(treatment.rules.rule_names(), fragments, losses, links)) if treatment else []
         texts = [{"text": text if treatment else redact(text)}]

@@ -15,7 +15,7 @@ from contextbath.errors import InputError
 from contextbath.files import PathLike, naming, read_text, write_atomically
 from contextbath.values import Json
 from contextbath.version import __version__
-from contextbath.workbench.tables import SCHEMAS, unpack
+from contextbath.workbench.tables import OPTIONAL_COLUMNS, SCHEMAS, unpack
 
 FORMAT = 1
 _PROVENANCE = "provenance.json"
@@ -54,6 +54,13 @@ def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.parquet"
 
 
+def completed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """The batch with the columns of `schema`. Those that it lacks are empty."""
+    present = set(batch.schema.names)
+    columns = [batch[field.name] if field.name in present else pa.nulls(len(batch), field.type) for field in schema]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
 def is_evaluation(folder: Path) -> bool:
     return (folder / _PROVENANCE).is_file() and table_path(folder, "cases").is_file()
 
@@ -82,7 +89,7 @@ def read_provenance(folder: Path) -> Json:
     for name, schema in SCHEMAS.items():
         with naming(table_path(folder, name)):
             try:
-                missing = set(schema.names) - set(pq.read_schema(table_path(folder, name)).names)
+                missing = set(schema.names) - OPTIONAL_COLUMNS - set(pq.read_schema(table_path(folder, name)).names)
             except (OSError, pa.ArrowException) as error:
                 raise InputError(f"cannot be read: {error}") from None
             if missing:

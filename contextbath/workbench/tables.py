@@ -9,7 +9,12 @@ LINK_METRICS = (
     *("correction_recall", "correction_precision", "retired_recall", "retired_precision"),
     *("contradiction_recall", "contradiction_precision"),
 )
-METRICS = ("reduction", "recall", *QUOTE_METRICS, *LINK_METRICS)
+HANDOVER_METRICS = ("probes", "correction_kept", "never_stale")
+NEED_METRICS = (*QUOTE_METRICS, *HANDOVER_METRICS)
+POOLED_METRICS = ("correction_kept", "never_stale", *LINK_METRICS)
+METRICS = ("reduction", "recall", *NEED_METRICS, *LINK_METRICS)
+# An evaluation saved by an earlier release lacks these, and they read as missing values.
+OPTIONAL_COLUMNS = frozenset(column for name in HANDOVER_METRICS for column in (name, f"{name}_of"))
 
 
 def _schema(text: str = "", whole: str = "", real: str = "", flag: str = "") -> pa.Schema:
@@ -19,7 +24,7 @@ def _schema(text: str = "", whole: str = "", real: str = "", flag: str = "") -> 
 
 _SCORES = _schema(
     text="case variant corpus transcript tokenizer error",
-    whole="budget tokens_before tokens_after " + " ".join(f"{name}_of" for name in (*QUOTE_METRICS, *LINK_METRICS)),
+    whole="budget tokens_before tokens_after " + " ".join(f"{name}_of" for name in (*NEED_METRICS, *LINK_METRICS)),
     real=" ".join(METRICS),
     flag="failed over_budget",
 )
