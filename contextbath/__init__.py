@@ -10,8 +10,7 @@ from contextbath.errors import InputError, InputWarning
 from contextbath.readers import read
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.pipeline import treat
-from contextbath.treatment.record import Treatment
+from contextbath.treatment.api import Treatment, treat
 from contextbath.version import __version__
 
 if TYPE_CHECKING:

@@ -96,7 +96,7 @@ def parse_message(raw: Any, after_reply: bool = True) -> list[Message]:
         elif kind == "compaction":
             summaries.append(Message(role="user", content=as_text(part.get("content")), speaker="summary"))
         elif kind not in _REASONING_BLOCKS:
-            texts.append(_block_text(block))
+            texts.append(_attached(_block_text(block)) if _is_attachment(part) else _block_text(block))
     texts = list(filter(None, texts))
     if (results or summaries) and not (texts or calls):
         return [*summaries, *results]
@@ -175,6 +175,19 @@ def _is_block(value: Any) -> bool:
     if _is_text_type(part):
         return "text" in part and part.keys() <= _TEXT_BLOCK_KEYS
     return fold_key(part.get("type", "")) in _MEDIA and not _MEDIA_KEYS.isdisjoint(part)
+
+
+def _is_attachment(block: Json) -> bool:
+    source = block.get("source")
+    return (isinstance(source, Mapping) and source.get("type") == "text") or block.get("type") == "text-plain"
+
+
+def _attached(text: str) -> str:
+    """Tags keep a document apart from the person's words. Its own text cannot close them."""
+    tag = "document"
+    while f"</{tag}>" in text:
+        tag += "_"
+    return f"<{tag}>\n{text}\n</{tag}>"
 
 
 def _is_text_type(block: Json) -> bool:

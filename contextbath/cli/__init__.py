@@ -20,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     from contextbath.cli import commands, corpus_commands
 
-    run = getattr(commands, arguments.command, None) or getattr(corpus_commands, arguments.command)
+    name = arguments.command.replace("-", "_")
+    run = getattr(commands, name, None) or getattr(corpus_commands, name)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

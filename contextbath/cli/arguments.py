@@ -29,6 +29,7 @@ def parser() -> argparse.ArgumentParser:
     _audit(command("audit", "List caught, missed and doubtful corrections."))
     _tune(command("tune", "Search for the most reduction at a required recall, and write a rule set."))
     _fit(command("fit", "Refit the link scorer on labelled cases, and write its weights."))
+    _fit_ranker(command("fit-ranker", "Refit the ranker on labelled cases, and write its weights."))
     _report(command("report", "Write an HTML report for stakeholders."))
     _demo(command("demo", "Evaluate the bundled corpora and write the report."))
     init = command("init", "Copy the notebooks and corpora into a folder. Nothing is overwritten.")
@@ -100,6 +101,14 @@ def _fit(command: argparse.ArgumentParser) -> None:
     command.add_argument("paths", nargs="+", metavar="PATH", help="case files or folders")
     command.add_argument("--rules", default="standard", help=f"{_RULES} (default: standard)")
     command.add_argument("--out", required=True, metavar="FILE", help="name it under [links] weights in a rule set")
+    _size_limit(command)
+
+
+def _fit_ranker(command: argparse.ArgumentParser) -> None:
+    command.add_argument("paths", nargs="+", metavar="PATH", help="case files or folders")
+    command.add_argument("--rules", default="standard", help=f"{_RULES} (default: standard)")
+    command.add_argument("--out", required=True, metavar="FILE", help="name it under [selection] ranker in a rule set")
+    command.add_argument("--fresh", action="store_true", help="start from nothing, and not from the rule set's weights")
     _size_limit(command)
 
 

@@ -34,7 +34,7 @@ def plain_name(kind: str) -> str:
 
 
 class Weights(BaseModel):
-    """Value per token of each kind, then what scales it. A kind of weight 0 is never kept for its own sake."""
+    """What scales the value of each kind, then of groups of features. A kind at 0 is never kept for its own sake."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

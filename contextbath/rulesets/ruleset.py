@@ -15,13 +15,15 @@ from contextbath.errors import InputError, describe, unknown_name
 from contextbath.files import PathLike, expanded, naming, read_text, write_atomically
 from contextbath.rulesets.cues import Lexicon, known_languages, language_cues, words_of
 from contextbath.rulesets.kinds import Weights
-from contextbath.rulesets.schema import OUTPUT_RULES, Budget, Links, Rule, Table, as_list
+from contextbath.rulesets.schema import LINK_RULES, OUTPUT_RULES, Budget, Links, Rule, Selection, Table, as_list
 from contextbath.values import Json, parse_toml, respell
 
 FORMAT = 1
 BUILT_IN = ("keyword", "standard", "semantic")
 _FOLDER = Path(__file__).parent
-_TABLES: dict[str, type[BaseModel]] = {"weights": Weights, "links": Links, "budget": Budget}
+_TABLES: dict[str, type[BaseModel]] = {"weights": Weights, "links": Links, "budget": Budget, "selection": Selection}
+# The keys that may name a file or a folder.
+_PLACES = (("links", "weights"), ("links", "embeddings"), ("selection", "ranker"))
 _LISTS = {"off", "languages", "output", "rules", "cues", "phrases", "unless", "speakers"}
 
 
@@ -31,7 +33,7 @@ class Ruleset(Table):
     name: str = Field(default="rules", min_length=1)
     extends: str = ""
     """The built-in rule set that this one descends from."""
-    layout: Literal["briefing", "plain"] = "briefing"
+    layout: Literal["handover", "briefing", "plain"] = "briefing"
     mask_secrets: bool = True
     languages: tuple[str, ...] = Field(default=("en",), min_length=1)
     cues: dict[str, tuple[str, ...]] = Field(default_factory=dict)
@@ -41,6 +43,7 @@ class Ruleset(Table):
     weights: Weights = Weights()
     links: Links = Links()
     budget: Budget = Budget()
+    selection: Selection = Selection()
 
     @classmethod
     def load(cls, rules: "PathLike | Ruleset") -> "Ruleset":
@@ -58,9 +61,9 @@ class Ruleset(Table):
     def save(self, path: PathLike) -> Path:
         """Write a TOML file that `load` reads back."""
         table = self.to_table()
-        for key in ("weights", "embeddings"):
-            if Path(place := table.get("links", {}).get(key, "")).is_absolute():
-                table["links"][key] = os.path.relpath(place, expanded(path).resolve().parent)
+        for name, key in _PLACES:
+            if Path(place := table.get(name, {}).get(key, "")).is_absolute():
+                table[name][key] = os.path.relpath(place, expanded(path).resolve().parent)
         return write_atomically(path, tomli_w.dumps(table))
 
     def to_table(self) -> Json:
@@ -100,9 +103,9 @@ class Ruleset(Table):
     def digest(self) -> str:
         """A hash of all that can change a result."""
         table = self.model_dump(mode="json", exclude={"name", "extends"})
-        scorer = Path(self.links.weights)
-        if scorer.is_absolute() and scorer.is_file():
-            table["links"]["weights"] = hashlib.sha256(scorer.read_bytes()).hexdigest()
+        for name, key in _PLACES:
+            if (file := Path(table[name][key])).is_absolute() and file.is_file():
+                table[name][key] = hashlib.sha256(file.read_bytes()).hexdigest()
         return hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()[:16]
 
     def lexicon(self) -> Lexicon:
@@ -118,8 +121,6 @@ class Ruleset(Table):
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
-        from contextbath.treatment.links import LINK_RULES
-
         _refuse_unknown("language", self.languages, known_languages())
         built_in_cues = {cue for language in self.languages for cue in language_cues(language)}
         used_cues = [cue for rule in self.rules for cue in (*rule.cues, *rule.unless)]
@@ -186,11 +187,11 @@ def _tidy(table: Mapping[str, Any], folder: Path) -> Json:
     if "rules" in changes:
         rules = changes["rules"] if isinstance(changes["rules"], list | tuple) else [changes["rules"]]
         changes["rules"] = [_fields(rule, Rule.model_fields, f"rules[{at}]: ") for at, rule in enumerate(rules)]
-    links = changes.get("links", {})
-    for key in ("weights", "embeddings"):
-        place = os.fspath(links[key]) if isinstance(links.get(key), str | os.PathLike) else ""
-        if place and place not in BUILT_IN and (key == "weights" or (folder / expanded(place)).is_dir()):
-            links[key] = str((folder / expanded(place)).resolve())
+    for name, key in _PLACES:
+        given = changes.get(name, {}).get(key)
+        place = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+        if place and place not in BUILT_IN and (key != "embeddings" or (folder / expanded(place)).is_dir()):
+            changes[name][key] = str((folder / expanded(place)).resolve())
     return changes
 
 

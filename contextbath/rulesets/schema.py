@@ -3,7 +3,16 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from contextbath.errors import unknown_name
 from contextbath.rulesets.kinds import NOTE_KINDS, OUTPUT_KINDS
@@ -11,6 +20,12 @@ from contextbath.rulesets.kinds import NOTE_KINDS, OUTPUT_KINDS
 Share = Annotated[float, Field(ge=0, le=1)]
 # Rules that are code. A rule set names those it uses, and `off` takes the same names.
 OUTPUT_RULES = ("debug", "progress", "passed", "alert", "mention", "exit", "neighbourhood", "fold", "outdated")
+LINK_RULES = (
+    *("no-longer", "disproved", "different-values"),
+    *("named-choice", "restated", "changed-instruction", "other-cause", "afterthought", "changed-slot"),
+    *("learned-correction", "learned-contradiction"),
+    *("declined-proposal", "only-asked", "same-value", "other-scope", "addition", "confirmation", "embeddings"),
+)
 
 
 class Table(BaseModel):
@@ -86,6 +101,54 @@ class Budget(Table):
 
     def default(self, before: int) -> int | None:
         return max(self.tokens, int(before * self.share), 1) if self.tokens or self.share else None
+
+
+class Selection(Table):
+    """Every number that steers selection and is not fitted. docs/rules.md says what each does."""
+
+    ranker: str = ""
+    """The fitted weights: `standard` or a file. With none, a fragment is worth its kind's weight a token."""
+
+    # What each is worth, beside 1 for a note that a successor is certain to need.
+    output: NonNegativeFloat = 0.3
+    reuse: NonNegativeFloat = 0.005
+    names: NonNegativeFloat = 0.01
+    # How much of an identifier's value goes to a line that holds it.
+    in_lines: NonNegativeFloat = 0.04
+    in_records: NonNegativeFloat = 2
+    least_person: NonNegativeFloat = 0.0005
+    least_name: Share = 0.05
+    added: NonNegativeFloat = 0.0002
+    """What a character gains from each point of the weights `narration` and `outdated`."""
+
+    # Shares of the budget that go first to these.
+    carried: Share = 0.8
+    latest: Share = 0.15
+    opening: Share = 0.05
+    state: Share = 0.1
+    last_words: Share = 0.1
+    decisions: Share = 0.05
+    person: Share = 0.3
+    typed: PositiveInt = 4
+    commentary: PositiveInt = 25
+    preface: Share = 0.04
+
+    gap: NonNegativeFloat = 14
+    """What it costs the reader, in characters, that a fragment does not follow on from the one before."""
+    overlap: Share = 0.4
+    """What a sentence loses of its value when all its words are shown already."""
+    repeated: Share = 0.15
+    """What is left of a line's value once the same text is shown."""
+    longest_alert: Share = 0.25
+    block_lines: PositiveInt = 5
+
+    before_error: NonNegativeInt = 3
+    after_error: NonNegativeInt = 20
+    after_mention: NonNegativeInt = 2
+    before_exit: NonNegativeInt = 120
+    fold_lines: PositiveInt = 3
+    fold_rows: PositiveInt = 8
+    fold_statuses: PositiveInt = 6
 
 
 def as_list(value: Any) -> Any:

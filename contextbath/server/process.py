@@ -13,7 +13,7 @@ import uvicorn
 from contextbath.errors import InputError
 from contextbath.rulesets.ruleset import BUILT_IN, Ruleset
 from contextbath.server.app import ROUTE, create_app
-from contextbath.treatment.pipeline import check_rules
+from contextbath.treatment.api import check_rules
 
 TOKEN_VARIABLE = "CONTEXTBATH_TOKEN"
 

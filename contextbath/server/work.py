@@ -12,7 +12,7 @@ import loky
 from contextbath.errors import InputError
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.pipeline import treat
+from contextbath.treatment.api import treat
 from contextbath.values import well_formed
 
 # Bodies above this go to a pool of their own, so that small ones never queue behind them.

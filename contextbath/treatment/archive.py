@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import GenericAlias
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
@@ -19,11 +19,9 @@ from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.masked import masked_request
 from contextbath.treatment.model import Document, Entry, Fragment, Link, Source, Verdict
+from contextbath.treatment.record import Record
 from contextbath.values import Json
 from contextbath.version import __version__
-
-if TYPE_CHECKING:
-    from contextbath.treatment.record import Treatment
 
 FORMAT = 1
 _KIND = "contextbath treatment"
@@ -75,7 +73,7 @@ def search(entries: Iterable[Entry], query: str, limit: int) -> list[Entry]:
     return [entry for entry, _ in heapq.nlargest(limit, found.values(), key=rank)]
 
 
-def save(treatment: "Treatment", path: PathLike) -> Path:
+def save(treatment: Record, path: PathLike) -> Path:
     document = treatment.document
     request = masked_request(treatment.request) if treatment.rules.mask_secrets else treatment.request
     record = {
@@ -97,8 +95,8 @@ def save(treatment: "Treatment", path: PathLike) -> Path:
     return write_atomically(path, json.dumps(record, ensure_ascii=False) + "\n")
 
 
-def load(cls: "type[Treatment]", path: PathLike) -> "Treatment":
-    """The verdicts are read, not made again, so a file opens the same under any later rules."""
+def load(path: PathLike) -> Json:
+    """The fields of a record. The verdicts are read, not made again, so a file opens the same under any later rules."""
     text = read_text(path, max_megabytes=math.inf)
     with naming(path):
         try:
@@ -110,10 +108,9 @@ def load(cls: "type[Treatment]", path: PathLike) -> "Treatment":
         if (version := record.get("format")) not in (FORMAT, str(FORMAT)):
             raise InputError(f"this release reads treatments of format {FORMAT}, not {version!r}; upgrade it")
         try:
-            values = _values(record)
+            return _values(record)
         except ValueError as error:
             raise InputError(f"the saved treatment is damaged: {error}") from None
-    return cls(**values)
 
 
 def _values(record: Json) -> Json:
@@ -126,6 +123,7 @@ def _values(record: Json) -> Json:
     if not (
         (len(spans), edges[-1], len(verdicts)) == (len(sources), len(fragments), len(fragments))
         and all(0 <= position < len(fragments) for position in positions)
+        and all(0 <= at - fragment.parent < len(fragments) for at, fragment in enumerate(fragments))
         and all(fragments[position].source == at for at, span in enumerate(spans) for position in span)
     ):
         raise ValueError("its tables do not agree")

@@ -9,34 +9,34 @@ _NAME = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_|_[^\W_]|\d")
 _WHOLE = re.compile(r"\w/[\w.]|[\w-]{2}\.[a-z]{1,4}$|\d-\d|\w-\w*\d")
 _PUNCTUATION = b"!\"#$%&'()*+,:;<=>?@[\\]^`{|}~"
 _SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_SHORTEST, _LONGEST, _MOST_REMEMBERED = 4, 200, 400_000
+_SHORTEST, _LONGEST = 4, 200
 
 
-class Identifiers(dict[str, tuple[str, ...]]):
-    """Finds identifiers in text. Most words recur, so what each holds is remembered."""
+def words_in(data: bytes) -> list[bytes]:
+    """Bytes split several times faster than text."""
+    return data.translate(_SPACES).split()
 
-    def __missing__(self, word: str) -> tuple[str, ...]:
-        found: tuple[str, ...] = ()
-        if len(word) < _SHORTEST or ((bare := word.strip("./-")).isalpha() and bare[1:].islower()):
-            pass  # a plain word, as most are
-        elif not word.isidentifier() and not word.isalnum():
-            tokens = _TOKEN.findall(word, 0, 4 * _LONGEST)
-            parts = filter(_NAME.search, _PART.findall(word, 0, 4 * _LONGEST))
-            found = tuple(dict.fromkeys([*parts, *filter(_WHOLE.search, tokens)]))
-        elif len(word) <= _LONGEST and _NAME.search(word):
-            found = (word,)
-        if len(self) < _MOST_REMEMBERED:
-            self[word] = found
-        return found
 
-    def of(self, text: str) -> tuple[str, ...]:
-        """Each identifier in `text` once, in order."""
-        found = [*filter(None, map(self.__getitem__, text.encode().translate(_SPACES).decode().split()))]
-        if len(found) > 1:
-            return tuple(dict.fromkeys(chain.from_iterable(found)))
-        return found[0] if found else ()
+def identifiers_by_word(words: list[bytes]) -> dict[bytes, tuple[str, ...]]:
+    """The identifiers in each distinct word that has any."""
+    odd = [
+        w for w in dict.fromkeys(words) if len(w) >= _SHORTEST and not (w.strip(b"./-").isalpha() and w[1:].islower())
+    ]
+    return {word: found for word in odd if (found := _in_word(word.decode()))}
+
+
+def identifiers(text: str) -> list[str]:
+    """Each identifier in `text` once, in order."""
+    return list(dict.fromkeys(chain.from_iterable(identifiers_by_word(words_in(text.encode())).values())))
 
 
 def is_listable(name: str) -> bool:
     """A bare number or hash says nothing out of its line."""
     return not name[0].isdigit()
+
+
+def _in_word(word: str) -> tuple[str, ...]:
+    if word.isidentifier() or word.isalnum():
+        return (word,) if _SHORTEST <= len(word) <= _LONGEST and _NAME.search(word) else ()
+    parts = filter(_NAME.search, _PART.findall(word, 0, 4 * _LONGEST))
+    return tuple(dict.fromkeys([*parts, *filter(_WHOLE.search, _TOKEN.findall(word, 0, 4 * _LONGEST))]))

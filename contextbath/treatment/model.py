@@ -1,10 +1,11 @@
 """The values that flow through the pipeline. They are tuples because a large request has millions."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 Speaker = Literal["person", "agent", "notes", "summary", "harness", "tool"]
-Part = Literal["goal", "constraint", "prose", "call", "argument", "output"]
-Form = Literal["sentence", "item", "heading", "code", "line", "json", "piece"]
+Part = Literal["goal", "constraint", "prose", "paste", "call", "argument", "output"]
+Form = Literal["sentence", "item", "heading", "code", "quote", "line", "json", "piece"]
 Fate = Literal["keep", "archive", "discard"]
 Certainty = Literal["sure", "likely", "rejected"]
 
@@ -23,7 +24,7 @@ class Source(NamedTuple):
     call: int = -1
     """For an argument or an output, the position of the source that names its call."""
     key: str = ""
-    """The name of an argument."""
+    """The name of an argument, or the label that a line had in an earlier compact context."""
     section: str = ""
     """Where the text stood in an earlier compact context, if it comes from one."""
 
@@ -41,7 +42,7 @@ class Fragment(NamedTuple):
     lead: str = ""
     """The bullet or indent before prose; the brackets that are open before JSON."""
     parent: int = 0
-    """How many fragments back stands the one that this cannot be read without."""
+    """How many fragments back stands the one that this cannot be read without. A closing fence stands ahead."""
     line: int = 0
     """The number in the gutter."""
     mark: str = ""
@@ -81,11 +82,6 @@ class Entry(NamedTuple):
     evidence: str
 
 
-class File(NamedTuple):
-    path: str
-    changed: bool
-
-
 class Document(NamedTuple):
     """A request, split."""
 
@@ -101,6 +97,31 @@ class Document(NamedTuple):
     def source_of(self, position: int) -> Source:
         return self.sources[self.fragments[position].source]
 
+    def message(self, at: int) -> range:
+        """The sources of the message that the source `at` is part of, which pastes may divide. -1 has none."""
+        sources, start, stop = self.sources, at, at + 1
+        while start > 0 and _is_one_message(sources[start - 1], sources[start]):
+            start -= 1
+        while 0 < stop < len(sources) and _is_one_message(sources[stop - 1], sources[stop]):
+            stop += 1
+        return range(start, stop) if at >= 0 else range(0)
+
+    def positions(self, sources: range) -> range:
+        return range(self.spans[sources[0]].start, self.spans[sources[-1]].stop) if sources else sources
+
+    def ancestors(self, position: int) -> Iterator[int]:
+        """What a fragment hangs under, from the nearest outwards."""
+        while back := self.fragments[position].parent:
+            position -= back
+            yield position
+
     def id_of(self, position: int) -> str:
         source = self.fragments[position].source
         return f"{self.sources[source].id}.{position - self.spans[source].start + 1}"
+
+
+def _is_one_message(first: Source, second: Source) -> bool:
+    pair = (first, second)
+    return "paste" in (first.part, second.part) and all(
+        s.part == "paste" or s[1:3] == ("person", "prose") for s in pair
+    )

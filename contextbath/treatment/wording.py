@@ -4,6 +4,10 @@ import re
 
 from contextbath.rulesets.cues import Lexicon, Reading
 
+LOG_LINE = re.compile(
+    r"[\[{( \"]{0,3}(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\d\d:\d\d:\d\d|[A-Z][a-z]{2} +\d\d? \d\d:\d\d|[IWEF]\d{4} \d\d:|"
+    r"(?:DEBUG|INFO|WARN|WARNING|ERROR|TRACE|FATAL)\b|(?:ts|time|level)=|\d+\.\d+\.\d+\.\d+ - )"
+)
 _ADDRESSED = re.compile(r"(?:, |^(?:Hi|Hello|Hey|Thanks|Olá|Oi) )([A-ZÀ-Ý][a-zà-ÿ]+)[.!,]")
 _LITERAL = re.compile(r"""`[^`]{1,80}`|(?<!\w)['‘"“][^'’"”\s][^'’"”]{0,40}['’"”](?!\w)|\w_\w|@\w|\w/\w|[a-z][A-Z]""")
 _NAME_OR_NUMBER = re.compile(r"\d|(?<=[a-z] )[A-Z]\w")

@@ -4,7 +4,7 @@ import bisect
 
 from contextbath.cases import Case
 from contextbath.request import Request
-from contextbath.treatment.sources import clean
+from contextbath.treatment.gather import clean
 from contextbath.treatment.tokens import Counter
 
 _CLEARED = "[cleared]"

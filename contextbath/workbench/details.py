@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, product
 
+from contextbath.treatment.api import Treatment
 from contextbath.treatment.judge.notes import rival_rules
-from contextbath.treatment.record import Treatment
 from contextbath.treatment.redact import redact
 from contextbath.values import Json
 from contextbath.workbench.needs import Miss

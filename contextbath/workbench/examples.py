@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from contextbath.cases import Case, Labels
 from contextbath.errors import InputError
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.analysis import analyse
 from contextbath.treatment.judge.notes import MOST_NOTES, Note
 from contextbath.treatment.links.comparison import compare
 from contextbath.treatment.links.features import Features, of_remainder
 from contextbath.treatment.links.walk import Walk
+from contextbath.treatment.pipeline import analyse
 from contextbath.workbench.quotes import is_note_of, squeeze
 
 Pair = tuple[int, int]

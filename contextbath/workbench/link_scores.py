@@ -4,11 +4,11 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from contextbath.cases import Labels
-from contextbath.treatment.analysis import analyse
+from contextbath.treatment.api import Treatment
 from contextbath.treatment.judge.notes import Note
 from contextbath.treatment.links import why_not
 from contextbath.treatment.model import NOTE_PARTS, Link
-from contextbath.treatment.record import Treatment
+from contextbath.treatment.pipeline import analyse
 from contextbath.values import Json
 from contextbath.workbench.quotes import holds, is_note_of, squeeze
 

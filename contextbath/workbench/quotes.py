@@ -1,6 +1,6 @@
 """Match the quotes of labels against text, whatever splitter or compactor produced it."""
 
-from contextbath.treatment.sources import clean
+from contextbath.treatment.gather import clean
 
 _SHORT_QUOTE_WORDS, _LONGEST_NOTE = 5, 300
 

@@ -7,10 +7,10 @@ from contextbath.cases import Case, Labels
 from contextbath.messages import Message
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.identifiers import Identifiers
+from contextbath.treatment.gather import gather
+from contextbath.treatment.identifiers import identifiers
 from contextbath.treatment.model import Document
 from contextbath.treatment.redact import MASK, redact
-from contextbath.treatment.sources import gather
 from contextbath.treatment.split import split
 from contextbath.treatment.tokens import Counter
 from contextbath.treatment.wording import is_courtesy
@@ -59,8 +59,7 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
     rules = Ruleset.load("standard")
     document = split(gather(request, mask_secrets=True), None, rules.lexicon())
     text = squeeze(request.flatten())
-    find = Identifiers().of
-    known_names = {name for source in document.sources for name in find(source.text)}
+    known_names = {name for source in document.sources for name in identifiers(source.text)}
     known_lines = {squeeze(fragment.text) for fragment in document.fragments}
     known_lines |= {squeeze(value) for m in request.messages for call in m.tool_calls for _, value in call.values()}
     names: dict[str, str] = {}
@@ -69,7 +68,7 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
         values = [value for _, value in call.values()]
         used = redact("\n".join(values))
         label = squeeze(f"{call.name} {used[: 4 * _CALL_CHARS]}")[:_CALL_CHARS]
-        names = dict.fromkeys(filter(known_names.__contains__, find(used)), label) | names
+        names = dict.fromkeys(filter(known_names.__contains__, identifiers(used)), label) | names
         written = (line for line in map(squeeze, used.split("\n")) if _SHORTEST_LINE <= len(line) <= _LONGEST_LINE)
         lines = dict.fromkeys((line for line in written if line in known_lines and " " in line), label) | lines
     quotes = {"mustKeep": _said(document, rules), "neededIdentifiers": sorted(names), "neededLines": sorted(lines)}

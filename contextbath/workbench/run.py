@@ -16,7 +16,7 @@ from contextbath.errors import InputError
 from contextbath.files import MAX_MEGABYTES, PathLike
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment import tokens
-from contextbath.treatment.pipeline import checked_budget
+from contextbath.treatment.api import checked_budget
 from contextbath.workbench import storage
 from contextbath.workbench.cache import Cache, key_of
 from contextbath.workbench.corpus import Corpora, named_cases

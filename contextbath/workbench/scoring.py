@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from contextbath.cases import Case, Labels
 from contextbath.rulesets.ruleset import Ruleset
+from contextbath.treatment.api import Treatment, treat
 from contextbath.treatment.masked import masked_request
-from contextbath.treatment.pipeline import treat
-from contextbath.treatment.record import Treatment
 from contextbath.treatment.redact import redact
 from contextbath.treatment.tokens import counter
 from contextbath.values import Json, well_formed

@@ -13,7 +13,7 @@ from contextbath.files import PathLike
 from contextbath.messages import parse_message
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import BUILT_IN, Ruleset
-from contextbath.treatment.pipeline import check_rules
+from contextbath.treatment.api import check_rules
 from contextbath.treatment.tokens import Counter
 from contextbath.values import well_formed
 from contextbath.workbench import baselines, peers

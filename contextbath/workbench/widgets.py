@@ -9,7 +9,7 @@ from contextbath.files import PathLike
 from contextbath.readers import read_text_as_requests
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment import tokens
-from contextbath.treatment.pipeline import treat
+from contextbath.treatment.api import treat
 from contextbath.treatment.render.view import FATE_COLOURS
 from contextbath.workbench.review import Review
 

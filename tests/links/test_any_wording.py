@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import contextbath
 from contextbath.rulesets.cues import language_cues
-from contextbath.treatment.analysis import analyse
 from contextbath.treatment.links import why_not
+from contextbath.treatment.pipeline import analyse
 from tests.chat import agent, user
 
 CUES = sorted({phrase.lstrip("^") for code in ("en", "pt") for cue in language_cues(code).values() for phrase in cue})

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import contextbath
 from contextbath import treat
 from contextbath.treatment import markers
-from contextbath.treatment.sources import clean
+from contextbath.treatment.gather import clean
 from contextbath.treatment.tokens import counter
 from tests.chat import call, section, user
 from tests.treatment.strategies import FORGERIES, awkward, budgets, lines, notes, requests

@@ -1,33 +1,47 @@
 """Give every fragment a verdict."""
 
+import functools
+from typing import NamedTuple
+
+from contextbath.rulesets.cues import Reading
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.judge.calls import Activity, outdated_lines
+from contextbath.treatment.events.calls import Call
 from contextbath.treatment.judge.notes import Note, judge_notes
+from contextbath.treatment.judge.outdated import outdated_lines
 from contextbath.treatment.judge.output import OutputJudge
+from contextbath.treatment.judge.repeats import repeats
 from contextbath.treatment.model import NOTE_PARTS, Document, Verdict
 
 _CALL = Verdict("call", "tool-call", "names a call")
 
 
-def judge(document: Document, activity: list[Activity], rules: Ruleset) -> tuple[list[Verdict], list[Note]]:
-    """A verdict for each fragment, and the notes among them that can take part in a link."""
+class Judged(NamedTuple):
+    verdicts: list[Verdict]
+    notes: list[Note]
+    """The sentences that can take part in a link, oldest first."""
+    readings: dict[int, Reading]
+    echoes: dict[int, int]
+    """For a note that is said again in another place, the last copy, whose links hold for it too."""
+
+
+def judge(document: Document, calls: dict[int, Call], rules: Ruleset) -> Judged:
     verdicts = [_CALL] * len(document.fragments)
-    notes = judge_notes(document, rules, verdicts)
+    duplicates, echoes = repeats(document)
+    notes, readings = judge_notes(document, rules, duplicates, verdicts)
     output = OutputJudge(rules)
     newest: dict[tuple[str, str, str], str] = {}
-    for at in reversed(range(len(document.sources))):
-        source, span = document.sources[at], document.spans[at]
+    for source, span in zip(reversed(document.sources), reversed(document.spans), strict=True):
         if source.part in NOTE_PARTS or source.part == "call":
             continue
-        copy = newest.setdefault((document.sources[source.call].text, source.key, source.text), source.id)
+        head = document.sources[source.call].text if source.call >= 0 else source.id
+        copy = newest.setdefault((head, source.key, source.text), source.id)
         if copy != source.id:
             verdicts[span.start : span.stop] = [Verdict("duplicate", "duplicate", f"same as {copy}")] * len(span)
         else:
-            verdicts[span.start : span.stop] = output.judge(
-                source, document.fragments[span.start : span.stop], activity[at]
-            )
-    if rules.uses("outdated"):
-        for position, evidence in outdated_lines(document, activity):
-            if verdicts[position].kind in ("source", "argument"):
-                verdicts[position] = Verdict("outdated", "outdated", evidence)
-    return verdicts, notes
+            fragments = document.fragments[span.start : span.stop]
+            verdicts[span.start : span.stop] = output.judge(source, fragments, calls.get(source.call, Call()))
+    outdated = functools.cache(functools.partial(Verdict, "outdated", "outdated"))
+    for position, evidence in outdated_lines(document, calls) if rules.uses("outdated") else ():
+        if verdicts[position].kind in ("source", "argument"):
+            verdicts[position] = outdated(evidence)
+    return Judged(verdicts, [note for note in notes if note.position not in echoes], readings, echoes)

@@ -4,25 +4,22 @@ import re
 from collections.abc import Container, Iterable, Sequence
 
 from contextbath.rulesets.kinds import ALERT_KINDS
+from contextbath.rulesets.schema import Selection
 from contextbath.treatment.model import Fragment, Verdict
+from contextbath.treatment.wording import LOG_LINE
 
-LOG_LINE = re.compile(
-    r"[\[{( \"]{0,3}(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\d\d:\d\d:\d\d|[A-Z][a-z]{2} +\d\d? \d\d:\d\d|[IWEF]\d{4} \d\d:|"
-    r"(?:DEBUG|INFO|WARN|WARNING|ERROR|TRACE|FATAL)\b|(?:ts|time|level)=|\d+\.\d+\.\d+\.\d+ - )"
-)
 _NUMBERS = re.compile(r"[0-9][0-9.,:]*+")
 _HEX_ID = re.compile(r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:0x)?(?=[a-f]{0,12}[0-9])[0-9a-f]{6,}+)\b")
 _STATUS = re.compile(r"(?<![\w:./-])\d{1,4}(?![\w:/-]|\.\d)|(?<=[A-Z_-])\d{2,5}(?![\w:./-])")
 _WORD = re.compile(r"[^\W\d]{3}")
 _SHORTEST_TEMPLATE = 5
-_FEWEST_LOG_LINES, _FEWEST_OTHER_LINES, _MOST_STATUSES = 3, 8, 6
 
 
 def template(text: str) -> str:
     return _NUMBERS.sub("0", _HEX_ID.sub("0", text)) if _NUMBERS.search(text) else text
 
 
-def fold(fragments: Sequence[Fragment], verdicts: list[Verdict], decided: Container[int]) -> None:
+def fold(fragments: Sequence[Fragment], verdicts: list[Verdict], decided: Container[int], settings: Selection) -> None:
     """Keep the first line of each template and mark the rest. Lines that a user's rule `decided` stay apart."""
     groups: dict[tuple[str, str], list[int]] = {}
     for at, (fragment, verdict) in enumerate(zip(fragments, verdicts, strict=True)):
@@ -34,13 +31,15 @@ def fold(fragments: Sequence[Fragment], verdicts: list[Verdict], decided: Contai
         if len(members) == 1:
             continue
         if kind in ALERT_KINDS:
-            for distinct in _by_status(fragments, members, _MOST_STATUSES):
+            for distinct in _by_status(fragments, members, settings.fold_statuses):
                 _fold_group(fragments, verdicts, distinct, "repeat")
         elif LOG_LINE.match(fragments[members[0]].text) and _WORD.search(shape):
-            for alike in _by_status(fragments, members, min(_MOST_STATUSES, len(members) // _FEWEST_LOG_LINES)):
-                if len(alike) >= _FEWEST_LOG_LINES:
+            for alike in _by_status(
+                fragments, members, min(settings.fold_statuses, len(members) // settings.fold_lines)
+            ):
+                if len(alike) >= settings.fold_lines:
                     _fold_group(fragments, verdicts, alike, "repeat")
-        elif len(members) >= _FEWEST_OTHER_LINES and len(shape.strip()) >= _SHORTEST_TEMPLATE:
+        elif len(members) >= settings.fold_rows and len(shape.strip()) >= _SHORTEST_TEMPLATE:
             # Rows of a table look alike too, but each is data: they stay while there is room.
             is_same = all(fragments[at].text == fragments[members[0]].text for at in members)
             _fold_group(fragments, verdicts, members, "repeat" if is_same else "similar")

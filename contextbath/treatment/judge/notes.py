@@ -1,6 +1,7 @@
 """Judge what people and the agent wrote, by the rule set's rules in order."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,14 +9,12 @@ from contextbath.rulesets.cues import Lexicon, Reading
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.rulesets.schema import Rule
 from contextbath.treatment import markers
-from contextbath.treatment.carried import LISTS
 from contextbath.treatment.model import NOTE_PARTS, Document, Source, Speaker, Verdict
 from contextbath.treatment.wording import is_courtesy, is_question
 
 _QUANTITY = re.compile(r"\b(?:is|are|é|são|está|estão)(?: now| set to| at| de| em)? [$€£]?\d|\w ?= ?\d")
 _KIND_OF_SECTION = {section: kind for kind, section in reversed(markers.SECTION_OF_KIND.items())}
-_AUTHORITY: dict[Speaker, int] = {"person": 1}
-_SHORTEST_DUPLICATE = 8
+_QUOTATION = re.compile(r'(?<!\w)["“](?:[^"”\s]++\s++){3}[^"”]*+["”]')
 _MOST_WORDS_OF_A_SHORT_NOTE = 25
 # Links are sought among this many notes, the newest, which bounds the time and memory that they take.
 MOST_NOTES = 20_000
@@ -37,35 +36,53 @@ class Note(NamedTuple):
     """The request has tool calls, so its sentences mostly narrate work."""
 
 
-def judge_notes(document: Document, rules: Ruleset, verdicts: list[Verdict]) -> list[Note]:
-    """Fill in the verdicts of all notes. Return those that say something, oldest first."""
+def judge_notes(
+    document: Document, rules: Ruleset, duplicates: dict[int, int], verdicts: list[Verdict]
+) -> tuple[list[Note], dict[int, Reading]]:
+    """Fill in the verdicts of all notes. Return those that say something, and the words of the newest sentences."""
     judge = _NoteJudge(rules)
-    notes: list[Note] = []
-    originals = _originals(document)
+    notes: deque[Note] = deque(maxlen=MOST_NOTES + 1)
+    readings: deque[tuple[int, Reading]] = deque(maxlen=2 * MOST_NOTES)
+    opening, latest = document.message(document.opening), document.message(document.latest)
     has_calls = any(source.part == "call" for source in document.sources)
     for at, source in enumerate(document.sources):
+        forbidding: set[int] = set()
         for position in document.spans[at] if source.part in NOTE_PARTS else ():
             fragment = document.fragments[position]
-            original = originals.get(_wording(fragment.text), position)
-            if source.section in LISTS:
+            text, parent = fragment.text, position - fragment.parent
+            if source.section in markers.LIST_SECTIONS:
                 verdicts[position] = Verdict("listing", "carried", source.section)
             elif source.part == "goal":
                 verdicts[position] = Verdict("goal", "pinned", "declared")
-            elif fragment.form in ("code", "heading", "piece"):
+            elif fragment.form in ("code", "quote", "heading", "piece"):
+                is_task = at in opening and fragment.form != "quote"
+                verdicts[position] = Verdict("request" if is_task else "code", "structure", fragment.form)
+                if fragment.form == "heading" and _forbids(judge.read(text.lstrip("# "))):
+                    forbidding.add(position)
+            elif position in duplicates:
                 verdicts[position] = Verdict(
-                    "request" if at == document.opening else "code", "structure", fragment.form
+                    "duplicate", "duplicate", f"same as {document.id_of(duplicates[position])}"
                 )
-            elif original != position and source.part == "prose" and not fragment.mark:
-                verdicts[position] = Verdict("duplicate", "duplicate", f"same as {document.id_of(original)}")
+            elif parent in forbidding:  # alone, it would say the opposite, so it is no note
+                kind = "constraint" if source.speaker != "agent" else "note"
+                verdicts[position] = Verdict(kind, "structure", f"under {document.id_of(parent)}")
+                forbidding.add(position)
             else:
-                reading = judge.read(fragment.text)
-                verdict = verdicts[position] = judge.verdict(fragment.text, reading, source, at, document)
-                if verdict.kind not in ("pleasantry", "narration"):
+                own = _QUOTATION.sub("", text) if '"' in text or "“" in text else text
+                reading = judge.read(text)
+                said = reading if own == text or not own.strip(" .") else judge.read(own)
+                verdict = verdicts[position] = judge.verdict(text, said, source, at in opening, at in latest)
+                readings.append((position, reading))
+                if text.rstrip("*_").endswith(":") or fragment.form == "sentence":
+                    forbidding.update([position] * (len(document.spans[at]) > 1 and _forbids(said)))
+                if verdict.kind not in ("pleasantry", "narration") and (said is reading or 2 * len(own) > len(text)):
                     flags = (source.part != "prose", bool(source.section), has_calls)
-                    notes.append(Note(position, fragment.text, reading, verdict.kind, source.speaker, at, *flags))
-                    if len(notes) > 2 * MOST_NOTES:
-                        del notes[: -MOST_NOTES - 1]
-    return notes
+                    notes.append(Note(position, text, reading, verdict.kind, source.speaker, at, *flags))
+    return list(notes), dict(readings)
+
+
+def _forbids(reading: Reading) -> bool:
+    return "prohibition" in reading.cues
 
 
 def rival_rules(document: Document, verdicts: list[Verdict], rules: Ruleset) -> dict[int, list[Rule]]:
@@ -81,24 +98,6 @@ def rival_rules(document: Document, verdicts: list[Verdict], rules: Ruleset) -> 
     return rivals
 
 
-def _wording(text: str) -> str:
-    """Only spacing and a final full stop may differ: even letter case can tell two names apart."""
-    return " ".join(text.split()).removesuffix(".")
-
-
-def _originals(document: Document) -> dict[str, int]:
-    """For each wording, the copy to keep: a pinned one, else the person's, and of equals the latest."""
-    best: dict[str, tuple[int, int]] = {}
-    for source, span in zip(document.sources, document.spans, strict=True):
-        rank = 2 if source.part != "prose" else _AUTHORITY.get(source.speaker, 0)
-        for position in span if source.part in NOTE_PARTS else ():
-            fragment = document.fragments[position]
-            if fragment.form in ("sentence", "item") and len(fragment.text) >= _SHORTEST_DUPLICATE:
-                wording = _wording(fragment.text)
-                best[wording] = max(best.get(wording, (0, 0)), (rank, position))
-    return {wording: position for wording, (_, position) in best.items()}
-
-
 class _NoteJudge:
     def __init__(self, rules: Ruleset) -> None:
         self._lexicon: Lexicon = rules.lexicon()
@@ -111,13 +110,13 @@ class _NoteJudge:
         self._language = reading.language
         return reading
 
-    def verdict(self, text: str, reading: Reading, source: Source, at: int, document: Document) -> Verdict:
+    def verdict(self, text: str, reading: Reading, source: Source, is_opening: bool, is_latest: bool) -> Verdict:
         if source.part == "constraint":
             return Verdict("constraint", "pinned", "declared")
         if source.section in _KIND_OF_SECTION:
             return Verdict(_KIND_OF_SECTION[source.section], "carried", source.section)
-        is_task = at == document.opening or source.section == markers.INFERRED
-        for rule, evidence in self.matches(text, reading, source, at == document.latest):
+        is_task = is_opening or source.section == markers.INFERRED
+        for rule, evidence in self.matches(text, reading, source, is_latest):
             if (is_task and rule.kind == "question") or (source.section and rule.kind in ("narration", "pleasantry")):
                 break
             return Verdict(rule.kind, rule.name, evidence)

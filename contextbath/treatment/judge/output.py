@@ -6,9 +6,12 @@ from collections.abc import Sequence
 
 from contextbath.rulesets.kinds import ALERT_KINDS
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.judge.calls import Activity
-from contextbath.treatment.judge.fold import LOG_LINE, fold
+from contextbath.rulesets.schema import Selection
+from contextbath.treatment import markers
+from contextbath.treatment.events.calls import Call
+from contextbath.treatment.judge.fold import fold
 from contextbath.treatment.model import Fragment, Source, Verdict
+from contextbath.treatment.wording import LOG_LINE
 
 _DIFF = re.compile(r"^@@ -\d+(?:,\d+)? \+\d+|^diff --git ", re.MULTILINE)
 _HIT = re.compile(
@@ -35,7 +38,6 @@ _PASSED = re.compile(r"\s*+(?:✓|✔|√|ok\b|--- PASS|=== RUN|PASS\b|\[ +OK +\
 _PASSED_ENDINGS = (" ok", " OK", " PASSED", " PASS")
 _FAILURE_MARK = re.compile(r"E {3}|\s*+(?:[✗✖✕×✘●]|\[-\]|\d{1,3}\)) ")
 _TYPED_ERROR = re.compile(r"(?<=[a-z])(?:Error|Exception)(?=:|$|\()")
-_BEFORE_ERROR, _AFTER_ERROR, _AFTER_MENTION, _BEFORE_EXIT = 3, 20, 2, 120
 _SAMPLE = 40
 
 _ROUTINE = {
@@ -52,6 +54,7 @@ _ROUTINE = {
 class OutputJudge:
     def __init__(self, rules: Ruleset) -> None:
         lexicon = rules.lexicon()
+        self._settings = rules.selection
         self._on = {name for name in rules.output if rules.uses(name)}
         self._error = _any_word(tuple(lexicon.phrases("error")))
         self._warning = _any_word(tuple(lexicon.phrases("warning")))
@@ -64,8 +67,8 @@ class OutputJudge:
             if rule.reads_output and rule.name not in rules.off
         ]
 
-    def judge(self, source: Source, fragments: Sequence[Fragment], activity: Activity) -> list[Verdict]:
-        shape = _shape(source, fragments, activity)
+    def judge(self, source: Source, fragments: Sequence[Fragment], call: Call) -> list[Verdict]:
+        shape = _shape(source, fragments, call)
         routine = _ROUTINE[shape]
         if shape in ("log", "records", "diff"):
             self._signs_here = tuple(filter(source.text.lower().__contains__, self._signs))
@@ -76,14 +79,14 @@ class OutputJudge:
                 (fragment.text[0] not in " +-@" and self._alert(fragment.text)) or routine for fragment in fragments
             ]
         elif shape == "records":
-            verdicts = [self._record(fragment, activity) or routine for fragment in fragments]
+            verdicts = [self._record(fragment, call) or routine for fragment in fragments]
         else:
             verdicts = [routine] * len(fragments)
-        decided = self._apply_added(fragments, verdicts) if source.part == "output" else set()
+        decided = self._apply_added(fragments, verdicts) if source.part != "argument" else set()
         if shape == "log" and "fold" in self._on and not source.section:
-            fold(fragments, verdicts, decided)
+            fold(fragments, verdicts, decided, self._settings)
         if shape == "log" and "neighbourhood" in self._on:
-            _mark_neighbours(verdicts)
+            _mark_neighbours(verdicts, self._settings)
         return verdicts
 
     def _apply_added(self, fragments: Sequence[Fragment], verdicts: list[Verdict]) -> set[int]:
@@ -108,11 +111,11 @@ class OutputJudge:
             return Verdict("noise", "progress", "progress or a wrapper")
         return None
 
-    def _record(self, fragment: Fragment, activity: Activity) -> Verdict | None:
+    def _record(self, fragment: Fragment, call: Call) -> Verdict | None:
         """A key can report an error. The lines of a long string are a file or a log in an envelope."""
         if not fragment.lead.endswith('"'):
             return self._alert(fragment.text[:40])
-        return _ROUTINE["file"] if activity.paths else self._log_line(fragment.text.removesuffix("\\n"))
+        return _ROUTINE["file"] if call.paths else self._log_line(fragment.text.removesuffix("\\n"))
 
     def _alert(self, text: str) -> Verdict | None:
         lower = text.lower()
@@ -150,11 +153,13 @@ def _is_stressed(text: str, word: re.Match[str]) -> bool:
     )
 
 
-def _shape(source: Source, fragments: Sequence[Fragment], activity: Activity) -> str:
+def _shape(source: Source, fragments: Sequence[Fragment], call: Call) -> str:
     if source.part == "argument":
         return "argument"
     if source.tool == "harness":
         return "injected" if not source.text.startswith(("<returncode>", "OBSERVATION", "Observation")) else "log"
+    if source.section == markers.STANDING:
+        return "hits"
     if fragments and fragments[0].form == "json":
         return "records"
     sample = [fragment.text for fragment in fragments[:: len(fragments) // _SAMPLE + 1]]
@@ -163,20 +168,21 @@ def _shape(source: Source, fragments: Sequence[Fragment], activity: Activity) ->
     if _DIFF.search(source.text, 0, 1500):
         return "diff"
     has_gutter = bool(fragments) and fragments[len(fragments) // 2].line > 0
-    if has_gutter or (
-        activity.action == "read" and not any(path.endswith((".log", ".out")) for path in activity.paths)
-    ):
+    if has_gutter or (call.action == "read" and not any(path.endswith((".log", ".out")) for path in call.paths)):
         return "file"
     is_listing = len(sample) > 3 and 5 * sum(_HIT.match(text) is not None for text in sample) > 4 * len(sample)
-    return "hits" if (activity.action == "search" and len(sample) > 1) or is_listing else "log"
+    return "hits" if (call.action == "search" and len(sample) > 1) or is_listing else "log"
 
 
-def _mark_neighbours(verdicts: list[Verdict]) -> None:
+def _mark_neighbours(verdicts: list[Verdict], settings: Selection) -> None:
     reach = [(at, verdict) for at, verdict in enumerate(verdicts) if verdict.kind in ALERT_KINDS]
     marked = bytearray(len(verdicts))
     for at, verdict in reach:
-        first = max(0, at - (_BEFORE_EXIT if verdict.rule == "exit" else _BEFORE_ERROR))
-        stop = min(len(verdicts), at + 1 + (_AFTER_ERROR if verdict[:2] == ("error", "alert") else _AFTER_MENTION))
+        first = max(0, at - (settings.before_exit if verdict.rule == "exit" else settings.before_error))
+        stop = min(
+            len(verdicts),
+            at + 1 + (settings.after_error if verdict[:2] == ("error", "alert") else settings.after_mention),
+        )
         near = Verdict("neighbour", "neighbourhood", f"near {verdict.evidence}")
         while (first := marked.find(0, first, stop)) >= 0:
             marked[first] = 1

@@ -2,11 +2,10 @@
 
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.judge.notes import MOST_NOTES, Note
-from contextbath.treatment.links.keywords import KEYWORD_RULES, keyword_links
-from contextbath.treatment.links.linker import CLAIM_RULES, LINKING_RULES, Linker, Relation
+from contextbath.treatment.links.keywords import keyword_links
+from contextbath.treatment.links.linker import LINKING_RULES, Linker, Relation
 from contextbath.treatment.model import Link
 
-LINK_RULES = (*KEYWORD_RULES, *CLAIM_RULES)
 _NO_RULE = "no-rule"
 
 

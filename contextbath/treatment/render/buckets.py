@@ -24,19 +24,23 @@ _MOST_ALERTS, _LONGEST_ALERT = 3, 200
 def buckets(document: Document, verdicts: list[Verdict], kept: Container[int], with_ids: bool) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {name: [] for name in _NAMES}
     results = []
+    opening = document.message(document.opening)
     for at, (source, span) in enumerate(zip(document.sources, document.spans, strict=True)):
-        if source.part == "output" and source.tool != "harness":
+        if source.part == "output" and source.tool != "harness" and source.call >= 0:
             results.append(_result_line(document, verdicts, at, with_ids))
+        is_task = at in opening or source.section == markers.INFERRED
         for position in span if source.part in NOTE_PARTS else ():
-            kind = verdicts[position].kind
-            if position in kept and (at == document.opening or source.section == markers.INFERRED):
-                name = "objective"
-            else:
-                name = _ALWAYS.get(kind) or (_KEPT.get(kind, "currentState") if position in kept else "staleReasoning")
+            kind, fragment = verdicts[position].kind, document.fragments[position]
             if kind not in ("duplicate", "listing"):
-                found[name].append(document.fragments[position].text)
+                found[bucket(kind, position in kept, is_task and fragment.form != "quote")].append(fragment.text)
     found["completedBranches"][:0] = results
     return found
+
+
+def bucket(kind: str, is_kept: bool, is_task: bool) -> str:
+    if is_kept and is_task:
+        return "objective"
+    return _ALWAYS.get(kind) or (_KEPT.get(kind, "currentState") if is_kept else "staleReasoning")
 
 
 def _result_line(document: Document, verdicts: list[Verdict], at: int, with_id: bool) -> str:

@@ -5,18 +5,17 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from contextbath.errors import InputError
 from contextbath.messages import Message
 from contextbath.request import Request
-from contextbath.treatment import carried, markers
+from contextbath.treatment import markers
+from contextbath.treatment.gather import carried
 from contextbath.treatment.masked import masked_message
+from contextbath.treatment.record import Record
 from contextbath.treatment.tokens import counter
 from contextbath.values import Json, well_formed
-
-if TYPE_CHECKING:
-    from contextbath.treatment.record import Treatment
 
 # Both providers hold call ids and tool names to these characters and this length.
 _UNSAFE, _LONGEST_NAME = re.compile(r"[^A-Za-z0-9_-]"), 64
@@ -30,9 +29,7 @@ class _Turn(NamedTuple):
     unanswered: list[str]
 
 
-def history(
-    treatment: "Treatment", last_turns: int, retreat: Callable[[Request, int | None], "Treatment"]
-) -> list[Message]:
+def history(treatment: Record, last_turns: int, retreat: Callable[[Request, int | None], Record]) -> list[Message]:
     if isinstance(last_turns, bool) or not isinstance(last_turns, int) or last_turns < 0:
         raise InputError(f"last_turns: expected a whole number, at least 0, got {last_turns!r}")
     request, budget, count = treatment.request, treatment.budget, counter(treatment.tokenizer)
@@ -82,19 +79,20 @@ def as_anthropic(messages: Sequence[Message]) -> Json:
     return ({"system": system} if system else {}) | {"messages": merged}
 
 
-def _drifts(whole: "Treatment", shorter: "Treatment") -> bool:
+def _drifts(whole: Record, shorter: Record) -> bool:
     """Would the verbatim turns cost part of the objective, a constraint or a decision?"""
     left_out = _standing(shorter, range(len(shorter.verdicts))) - _standing(shorter, shorter.kept)
     return not left_out.isdisjoint(_standing(whole, whole.kept))
 
 
-def _standing(treatment: "Treatment", positions: Iterable[int]) -> set[str]:
+def _standing(treatment: Record, positions: Iterable[int]) -> set[str]:
     document = treatment.document
+    opening = document.message(document.opening)
     return {
         document.fragments[at].text
         for at in positions
         if treatment.verdicts[at].kind in ("constraint", "decision")
-        or document.fragments[at].source == document.opening
+        or document.fragments[at].source in opening
         or document.source_of(at).section == markers.INFERRED
     }
 

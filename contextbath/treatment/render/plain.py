@@ -1,46 +1,63 @@
 """The compact text in the plain layout of the `keyword` rules: the kept lists, and a count of the rest."""
 
+from collections.abc import Container
+
 from contextbath.treatment import markers
 from contextbath.treatment.analysis import Analysis
 from contextbath.treatment.model import NOTE_PARTS
-from contextbath.treatment.render.buckets import buckets
-from contextbath.treatment.render.excerpts import excerpts
+from contextbath.treatment.render.buckets import bucket, buckets
+from contextbath.treatment.render.excerpts import Excerpts
+from contextbath.treatment.render.layout import Place, listed, place
 
-_KEPT = {
-    markers.CONSTRAINTS: "constraints",
-    markers.DECISIONS: "decisions",
-    markers.STATE: "currentState",
-    markers.DISCOVERIES: "discoveries",
+_HEADINGS = {
+    "objective": markers.OBJECTIVE,
+    "constraints": markers.CONSTRAINTS,
+    "decisions": markers.DECISIONS,
+    "currentState": markers.STATE,
+    "discoveries": markers.DISCOVERIES,
+    "contradictions": markers.CONTRADICTIONS,
+    "previousAttempts": markers.ATTEMPTS,
+    "completedBranches": markers.DONE,
+    "unresolvedQuestions": markers.QUESTIONS,
+    "assumptionsToVerify": markers.VERIFY,
 }
-_IF_KEPT = {markers.ATTEMPTS: "attempt", markers.DONE: "done", markers.QUESTIONS: "question", markers.VERIFY: "guess"}
 _ARCHIVED = {
     "completedBranches": "completed branch(es)",
     "previousAttempts": "previous attempt(s)",
     "supersededDecisions": "superseded decision(s)",
     "staleReasoning": "stale note(s)",
 }
+_LINES, _BULLETS = listed("", "\n"), listed("- ", "\n- ")
 
 
-def plain(analysis: Analysis, kept: list[int]) -> str:
-    document, chosen = analysis.document, set(kept)
-    lists = buckets(document, analysis.verdicts, chosen, with_ids=False)
-    text = {position: document.fragments[position].text for position in kept}
-    notes = [
-        at
-        for at in kept
-        if document.source_of(at).part in NOTE_PARTS and document.fragments[at].source != document.opening
-    ]
-    bullets = {heading: lists[name] for heading, name in _KEPT.items()}
-    bullets[markers.CONTRADICTIONS] = [
-        text[link.old] + markers.CONFLICT + text[link.new]
-        for link in analysis.links
-        if link.relation == "contradicts" and link.certainty != "rejected" and {link.old, link.new} <= chosen
-    ]
-    for heading, kind in _IF_KEPT.items():
-        bullets[heading] = [text[position] for position in notes if analysis.verdicts[position].kind == kind]
-    counts = [f"{len(lists[name])} {label}" for name, label in _ARCHIVED.items() if lists[name]]
-    sections = {markers.OBJECTIVE: lists["objective"]}
-    sections |= {heading: [f"- {line}" for line in lines] for heading, lines in bullets.items()}
-    sections[markers.TOOLS] = excerpts(analysis, kept)
-    sections[markers.ARCHIVED] = ["- " + ", ".join(counts)] if counts else []
-    return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
+class Plain(Excerpts):
+    order = (*_HEADINGS.values(), markers.NAMES, markers.TOOLS, markers.ARCHIVED)
+
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(analysis)
+        fragments = self.document.fragments
+        self._opening = self.document.message(self.document.opening)
+        for link in (link for link in self.links if link.relation == "contradicts"):
+            text = fragments[link.old].text + markers.CONFLICT + fragments[link.new].text
+            self.needs.setdefault(link.old, []).append(self.add(text, self._under(markers.CONTRADICTIONS)))
+        self.frame = [self.add("", self._under(markers.ARCHIVED))]
+        self.marks = self.marks_among(())
+
+    def place_of(self, position: int) -> Place:
+        fragment, source = self.document.fragments[position], self.document.source_of(position)
+        if source.part not in NOTE_PARTS:
+            return self.excerpt_place(position)
+        is_task = (fragment.source in self._opening or source.section == markers.INFERRED) and fragment.form != "quote"
+        return self._under(_HEADINGS[bucket(self.analysis.verdicts[position].kind, True, is_task)])
+
+    def render(self, items: set[int]) -> str:
+        return super().render(items if self.marks_among(items)[self.frame[0]] else items - {*self.frame})
+
+    def marks_among(self, items: Container[int]) -> dict[int, str]:
+        lists = buckets(self.document, self.analysis.verdicts, items, with_ids=False)
+        return {
+            self.frame[0]: ", ".join(f"{len(lists[name])} {label}" for name, label in _ARCHIVED.items() if lists[name])
+        }
+
+    def _under(self, heading: str) -> Place:
+        return place(heading, 0, 0, _LINES if heading == markers.OBJECTIVE else _BULLETS, self.order)

@@ -1,16 +1,12 @@
 """The JSON response."""
 
-from typing import TYPE_CHECKING
-
+from contextbath.treatment.record import Record
 from contextbath.treatment.render.buckets import buckets
 from contextbath.treatment.tokens import ESTIMATE
 from contextbath.values import Json
 
-if TYPE_CHECKING:
-    from contextbath.treatment.record import Treatment
 
-
-def response(treatment: "Treatment") -> Json:
+def response(treatment: Record) -> Json:
     document, verdicts = treatment.document, treatment.verdicts
     is_plain = treatment.rules.layout == "plain"
     lists = buckets(document, verdicts, treatment.kept, with_ids=not is_plain)

@@ -3,12 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from contextbath.treatment.model import Entry
-
-if TYPE_CHECKING:
-    from contextbath.treatment.record import Treatment
+from contextbath.treatment.record import Record
 
 # Okabe and Ito's blue, orange and vermilion. Fate also shows in a sign, for print and for the colour-blind.
 FATE_COLOURS = {"keep": "#0072B2", "archive": "#E69F00", "discard": "#D55E00"}
@@ -27,7 +24,7 @@ _STYLE = (
 ) + "".join(f".cb-{fate}{{background:{hue}22;border-left:4px solid {hue}}}" for fate, hue in FATE_COLOURS.items())
 
 
-def headline(treatment: "Treatment") -> str:
+def headline(treatment: Record) -> str:
     change = f"{abs(treatment.reduction):.0%} {'fewer' if treatment.reduction >= 0 else 'more'}"
     counts = f"{treatment.tokens_before:,} → {treatment.tokens_after:,} tokens"
     return f"{treatment.rules.name}: {counts} ({change}), counted with {treatment.tokenizer}"
@@ -44,10 +41,17 @@ def side_by_side(title: str, entries: Sequence[Entry], compact: str) -> str:
     )
 
 
-def explanation(treatment: "Treatment") -> str:
+def explanation(treatment: Record) -> str:
     lines = [headline(treatment), ""]
+    weights = treatment.rules.weights.model_dump()
     for entry in treatment.fragments():
         reason = f"{entry.rule}: {entry.evidence}" if entry.evidence else entry.rule
+        if entry.fate == "archive" and entry.kind in weights:
+            is_in_turns = (
+                entry.kind == "narration" and entry.speaker != "notes" and treatment.rules.layout == "handover"
+            )
+            has_value = weights[entry.kind] or is_in_turns
+            reason += f"; no room in the budget of {treatment.budget}" if has_value else "; its kind has the weight 0"
         lines.append(f"{entry.fate:<8}{entry.id:<14} {entry.kind} ({reason})\n        {' '.join(entry.text.split())}")
     for link in treatment.links:
         old, new = map(treatment.document.id_of, (link.old, link.new))

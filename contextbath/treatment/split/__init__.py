@@ -1,10 +1,9 @@
 """Split sources into fragments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from contextbath.rulesets.cues import Lexicon
 from contextbath.treatment import markers
-from contextbath.treatment.carried import LISTS
 from contextbath.treatment.model import Document, Fragment, Source
 from contextbath.treatment.split.lines import blocks, carried_lines, cut, lines
 from contextbath.treatment.split.prose import sentences, unmarked
@@ -13,6 +12,7 @@ from contextbath.treatment.wording import is_courtesy
 
 _LONGEST_TOOL_LINE = 4000
 _SHORTEST_LIMIT = 80
+_WHOLE_SECTIONS = markers.LIST_SECTIONS | {markers.STANDING}
 # A request of this size in fragments finer than this would not fit in memory.
 _HUGE_REQUEST, _FINEST_GRAIN = 8_000_000, 40
 
@@ -29,23 +29,19 @@ def split(sources: list[Source], room: int | None, lexicon: Lexicon) -> Document
     return Document(sources, fragments, spans, *_requests(sources, fragments, spans, lexicon))
 
 
-def _fragments(at: int, source: Source, room: int | None, is_huge: bool) -> Iterator[Fragment]:
+def _fragments(at: int, source: Source, room: int | None, is_huge: bool) -> Iterable[Fragment]:
     text = source.text
-    if source.part in ("goal", "constraint", "call") or source.section in LISTS:
+    if source.part in ("goal", "constraint", "call") or source.section in _WHOLE_SECTIONS:
         whole = Fragment(at, 0, len(text), text, "sentence", 0)
-        return iter([unmarked(whole) if source.section == markers.CONSTRAINTS else whole])
+        return [unmarked(whole) if source.section == markers.CONSTRAINTS else whole]
     if is_huge and _is_fine_grained(source):
         return blocks(at, text)
     limit = len(text) if room is None else max(_SHORTEST_LIMIT, room - _SHORTEST_LIMIT)
     if source.part == "prose":
         return cut(sentences(at, text, has_marks=bool(source.section)), limit)
-    found = carried_lines if source.section else pairs if is_json(text) else lines
+    found = list(carried_lines(at, text) if source.section else pairs(at, text) if is_json(text) else lines(at, text))
     limit = min(limit, _LONGEST_TOOL_LINE)
-    return (
-        found(at, text)
-        if len(text) <= limit or max(map(len, text.split("\n"))) <= limit
-        else cut(found(at, text), limit)
-    )
+    return found if len(text) <= limit else cut(found, limit)
 
 
 def _is_fine_grained(source: Source) -> bool:
@@ -71,9 +67,6 @@ def _requests(
 
     positions = range(len(sources))
     latest = next(filter(is_request, reversed(positions)), -1)
-    if any(source.part == "goal" or source.section for source in sources):
-        return -1, latest
-    opening = next(filter(is_task, positions), -1)
-    if opening >= 0:  # of two copies the later one is kept
-        opening = max(at for at in positions if sources[at][1:4] == sources[opening][1:4])
+    has_objective = any(source.part == "goal" or source.section in markers.NOTE_SECTIONS for source in sources)
+    opening = -1 if has_objective else next(filter(is_task, positions), -1)
     return opening, latest

@@ -1,11 +1,14 @@
 """Split tool text into lines, and a line that is too long into pieces."""
 
 import functools
+import operator
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import accumulate, compress, repeat
 
 from contextbath.treatment.markers import GAP
 from contextbath.treatment.model import Fragment
+from contextbath.treatment.split.structure import line_parents
 
 _GUTTER = re.compile(r" {0,8}(\d{1,7})(?:→|\t|\| ?|: ?)")
 _COUNT = re.compile(r"\[×\d{1,12}\]")
@@ -15,19 +18,23 @@ _SAMPLE = 12
 _fragment = functools.partial(tuple.__new__, Fragment)  # twice as fast as the constructor, on the hottest path
 
 
-def lines(source: int, text: str) -> Iterator[Fragment]:
-    """Every line that is not blank, with its indentation and without its gutter."""
+def lines(source: int, text: str) -> list[Fragment]:
+    """Every line that is not blank, with its indentation and without its gutter. It works by columns, for speed."""
+    if "\n" not in text and "→" not in text:
+        return [_fragment((source, 0, len(line), line, "line", 0, "", 0, 0, ""))] if (line := text.rstrip()) else []
     rows = text.split("\n")
-    numbered = _has_gutter(rows)
-    end = -1
-    for row, line in enumerate(rows):
-        start, number = end + 1, 0
-        end = start + len(line)
-        if numbered and (gutter := _GUTTER.match(line)):
-            line, number = line[gutter.end() :], int(gutter[1])
-            start += gutter.end()
-        if line := line.rstrip():
-            yield _fragment((source, start, start + len(line), line, "line", row, "", 0, number, ""))
+    starts = list(accumulate([len(row) + 1 for row in rows], initial=0))
+    numbers = [0] * len(rows)
+    if _has_gutter(rows):
+        for at, gutter in enumerate(map(_GUTTER.match, rows)):
+            if gutter:
+                rows[at], numbers[at] = rows[at][(width := gutter.end()) :], int(gutter[1])
+                starts[at] += width
+    rows = list(map(str.rstrip, rows))
+    texts, starts = list(filter(None, rows)), list(compress(starts, rows))
+    ends, places = map(operator.add, starts, map(len, texts)), compress(range(len(rows)), rows)
+    columns = (starts, ends, texts, repeat("line"), places, repeat(""), line_parents(text, texts))
+    return list(map(_fragment, zip(repeat(source), *columns, compress(numbers, rows), repeat(""))))
 
 
 def carried_lines(source: int, text: str) -> Iterator[Fragment]:
@@ -54,16 +61,28 @@ def blocks(source: int, text: str) -> Iterator[Fragment]:
             yield Fragment(source, start, end, text[start:end].rstrip(), "piece", 0)
 
 
-def cut(fragments: Iterable[Fragment], limit: int) -> Iterator[Fragment]:
-    """Pass fragments through, but those longer than `limit` as pieces."""
-    for whole in fragments:
-        if len(whole.text) <= limit or whole.form == "json":
-            yield whole
-            continue
-        for start, end in _stretches(whole.text, min(limit // 2, _PIECE_CHARS)):
-            if text := whole.text[start:end].rstrip():
-                at = whole.start + start
-                yield whole._replace(start=at, end=at + len(text), text=text, form="piece", lead="")
+def cut(fragments: list[Fragment], limit: int) -> list[Fragment]:
+    """Those longer than `limit` become pieces. What hung under one hangs under its first piece."""
+    if all(len(fragment.text) <= limit for fragment in fragments):
+        return fragments
+    pieces = [
+        [whole] if len(whole.text) <= limit or whole.form == "json" else _pieces(whole, limit) for whole in fragments
+    ]
+    firsts = list(accumulate(map(len, pieces), initial=0))
+    return [
+        piece._replace(parent=position - firsts[at - piece.parent]) if piece.parent else piece
+        for at, own in enumerate(pieces)
+        for position, piece in enumerate(own, firsts[at])
+    ]
+
+
+def _pieces(whole: Fragment, limit: int) -> list[Fragment]:
+    texts = ((at, whole.text[at:end].rstrip()) for at, end in _stretches(whole.text, min(limit // 2, _PIECE_CHARS)))
+    return [
+        whole._replace(start=whole.start + at, end=whole.start + at + len(text), text=text, form="piece", lead="")
+        for at, text in texts
+        if text
+    ]
 
 
 def _stretches(text: str, size: int) -> Iterator[tuple[int, int]]:

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from contextbath.messages import Message, ToolCall
 from contextbath.request import Request
 from contextbath.speakers import Span, injected_spans, relayed_spans, without
-from contextbath.treatment import carried
-from contextbath.treatment.markers import NOTE_MARKS
+from contextbath.treatment.gather import carried, pastes
+from contextbath.treatment.gather.arguments import sort_arguments
+from contextbath.treatment.markers import NOTE_MARKS, STANDING
 from contextbath.treatment.model import PINNED_PARTS, Source, Speaker
 from contextbath.treatment.redact import redact, redact_value
 
@@ -22,11 +23,7 @@ _TURN = re.compile(
     r"\*{0,2}:\*{0,2}(?:[ \t]+|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-_SELF_EVIDENT_KEYS = {"command", "cmd", "path", "file_path", "filepath", "pattern", "query", "url", "input", ""}
-# Arguments that explain or delegate a call, and are not the work itself.
-ASIDE_KEYS = frozenset({"description", "justification", "explanation", "activeform", "workdir", "prompt"})
-_BODY_KEY = re.compile(r"old|new|content|file_text|patch")
-_LONGEST_CALL = 240
+_QUESTION = re.compile(r'"([^"\n]{1,1000})"="\Z')
 
 
 def gather(request: Request, mask_secrets: bool) -> list[Source]:
@@ -64,7 +61,7 @@ class _Gatherer:
             self._pin(Source("constraint", "person", "constraint", self._mask(constraint)))
 
     def context(self, text: str) -> None:
-        rest = self._carry("c", self._mask(clean(text)))
+        rest = self._carry("c", self._mask(clean(text)), may_follow=True)
         speaker: Speaker = "notes"
         start = 0
         for turn in [*_TURN.finditer(rest), None]:
@@ -87,7 +84,9 @@ class _Gatherer:
         if speaker == "harness":
             self._quote("harness", "harness", text)
         else:
-            text = self._carry(name, text)
+            # An agent that has been at work may quote a compact context, but does not hand one over.
+            if speaker != "agent" or self._is_at_start():
+                text = self._carry(name, text, may_follow=speaker != "agent" and self._is_at_start())
             injected = injected_spans(text) if speaker == "person" else []
             self._say(name, speaker, without(text, injected))
             self._quote("harness", "harness", "\n".join(_slices(text, injected)))
@@ -96,26 +95,11 @@ class _Gatherer:
 
     def call(self, call: ToolCall) -> None:
         tool = " ".join(self._mask(clean(call.name)).split()) or "tool"
-        head, room = [tool], _LONGEST_CALL
-        bulky: dict[str, list[str]] = {}
-        for key, value in call.values():
-            key = "_".join(self._mask(clean(key)).split())
-            value = redact_value(key, clean(value)) if self._masks else clean(value)
-            if key in ("command", "cmd") and 0 < value.find("\n") <= room:  # a script is named by its first line
-                first, value = value.split("\n", 1)
-                head.append(first.strip())
-                bulky.setdefault(key, []).append(value)
-                continue
-            shown = value if key.lower() in _SELF_EVIDENT_KEYS else f"{key}={value}"
-            if "\n" in value or len(shown) > room or key.lower() in ASIDE_KEYS or _is_body(key, value):
-                bulky.setdefault(key, []).append(value)
-            elif value:
-                head.append(shown)
-                room -= len(shown)
+        head, apart = sort_arguments(tool, (self._argument(key, value) for key, value in call.values()))
         at = len(self._sources)
         self._awaiting.setdefault(call.id, []).append(at)
-        self._sources.append(Source("", "agent", "call", " ".join(head).strip(), tool, at))
-        self._sources += [Source("", "agent", "argument", "\n".join(v), tool, at, key) for key, v in bulky.items()]
+        self._sources.append(Source("", "agent", "call", head, tool, at))
+        self._sources += [Source("", "agent", "argument", "\n".join(v), tool, at, key) for key, v in apart.items()]
 
     def result(self, call_id: str, tool: str, content: str, message: str = "") -> None:
         if not self._awaiting.get(call_id):
@@ -123,8 +107,23 @@ class _Gatherer:
         at = self._awaiting[call_id].pop()
         text = self._mask(clean(content))
         relayed = relayed_spans(text, self._sources[at].tool) if message else []
+        own = "\n".join(source.text for source in self._sources[at:] if source.speaker == "agent") if relayed else ""
+        said: list[tuple[Speaker, str]] = []
+        for number, (start, end) in enumerate(relayed):
+            asked = _QUESTION.search(text, max(0, start - 1100), start)
+            if not asked or asked[1] not in own:  # only what the agent itself asked is taken for its question
+                said.append(("person", text[start:end]))
+                continue
+            relayed[number] = (asked.start(), end + 1)
+            is_offered = text[start:end] in own  # a picked option means nothing without its question
+            said += (
+                [("person", text[asked.start() : end + 1])]
+                if is_offered
+                else [("agent", asked[1]), ("person", text[start:end])]
+            )
         self._sources.append(Source("", "tool", "output", without(text, relayed), self._sources[at].tool, at))
-        self._say(message, "person", "\n".join(_slices(text, relayed)))
+        for speaker, words in said:
+            self._say(message, speaker, words)
 
     def finish(self) -> list[Source]:
         """Name each call after its content, so that its id holds over rounds of compaction."""
@@ -144,9 +143,9 @@ class _Gatherer:
         }
         suffixes = {"call": ":call", "argument": ":", "output": ""}
         return [
-            source._replace(id=calls[source.call] + suffixes[source.part] + source.key)
+            Source(calls[source.call] + suffixes[source.part] + source.key, *source[1:])
             if source.call >= 0
-            else source._replace(id=unique(source.id))
+            else Source(unique(source.id), *source[1:])
             for source in self._sources
         ]
 
@@ -161,9 +160,18 @@ class _Gatherer:
         self._has_goal |= source.part == "goal"
         self._pinned |= {bare, source.text}
 
+    def _argument(self, key: str, value: str) -> tuple[str, str]:
+        key = "_".join(self._mask(clean(key)).split())
+        return key, redact_value(key, clean(value)) if self._masks else clean(value)
+
+    def _is_at_start(self) -> bool:
+        return all(source.part in PINNED_PARTS or source.speaker == "harness" for source in self._sources)
+
     def _say(self, name: str, speaker: Speaker, text: str) -> None:
-        if text.strip():
-            self._sources.append(Source(name, speaker, "prose", text))
+        for is_pasted, said in pastes.stretches(text) if speaker == "person" else [(False, text)]:
+            if said.strip():
+                paste = Source(name, "tool", "paste", said, "paste")
+                self._sources.append(paste if is_pasted else Source(name, speaker, "prose", said))
 
     def _quote(self, speaker: Speaker, tool: str, text: str) -> None:
         if text.strip():
@@ -173,22 +181,25 @@ class _Gatherer:
                 Source("", speaker, "output", text, tool, at),
             ]
 
-    def _carry(self, name: str, text: str) -> str:
+    def _carry(self, name: str, text: str, may_follow: bool) -> str:
         """Take over what an earlier compact context in `text` holds, and return the rest."""
-        before, sources, rest = carried.parse(text)
+        before, sources, rest = carried.parse(text, may_follow)
+        if _TURN.search(before) or before.count("```") % 2:  # somebody is being quoted
+            return text
         self._say(name, "notes", before)
+        calls: dict[str, int] = {}
         call = -1
         for source in sources:
             if source.part in PINNED_PARTS:
                 self._pin(source)
-                continue
-            call = len(self._sources) if source.part == "call" else call
-            self._sources.append(source._replace(id=name) if source.part == "prose" else source._replace(call=call))
+            elif source.part == "call":  # one that has a line of its own is named again above its excerpts
+                call = calls.setdefault(source.id, len(self._sources))
+                self._sources += [source._replace(call=call)] if call == len(self._sources) else []
+            elif source.part in ("prose", "paste") or source.section == STANDING:
+                self._sources.append(source._replace(id=name))
+            else:
+                self._sources.append(source._replace(call=call))
         return rest
-
-
-def _is_body(key: str, value: str) -> bool:
-    return len(value) > 30 and _BODY_KEY.match(key) is not None
 
 
 def _slices(text: str, spans: list[Span]) -> Iterator[str]:

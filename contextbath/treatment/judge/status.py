@@ -1,21 +1,18 @@
-"""Status travels with the text: tie a question to its answer and a problem to the note that closed it."""
+"""Status travels with the text: tie a question to its answer, a problem to its fix, and a fix to its relapse."""
+
+from collections import Counter
 
 from contextbath.rulesets.cues import Lexicon
 from contextbath.treatment.judge.notes import Note
-from contextbath.treatment.model import Document, Verdict
 
 _MOST_OPEN_NOTES_A_WORD = 8
 _STEM = 5
 
 
-def close(document: Document, notes: list[Note], verdicts: list[Verdict], lexicon: Lexicon) -> dict[int, int]:
-    """The position of the closing note for each closed one. Answered questions get that as their verdict."""
+def find_closers(notes: list[Note], lexicon: Lexicon) -> dict[int, int]:
+    """For each note whose status a later one changed, the position of that one."""
     stems = {note.position: _stems(note, lexicon) for note in notes}
-    closers = _by_wording(notes, stems) | _by_turn(notes)
-    for position, closer in closers.items():
-        if verdicts[position].kind == "question":
-            verdicts[position] = Verdict("answered", "answered", f"by {document.id_of(closer)}")
-    return closers
+    return _relapses(notes, stems) | _by_wording(notes, stems) | _by_turn(notes)
 
 
 def _stems(note: Note, lexicon: Lexicon) -> list[str]:
@@ -59,3 +56,23 @@ def _by_wording(notes: list[Note], stems: dict[int, list[str]]) -> dict[int, int
                 unclosed[stem] = [*unclosed.get(stem, ())[1 - _MOST_OPEN_NOTES_A_WORD :], note]
         previous = note
     return closers
+
+
+def _relapses(notes: list[Note], stems: dict[int, list[str]]) -> dict[int, int]:
+    """The last report of a problem, for each earlier note that said that the same thing was fixed or working."""
+    relapses: dict[int, int] = {}
+    fixes: dict[str, list[Note]] = {}
+    for note in notes:
+        cues = note.reading.cues
+        if note.kind in ("question", "guess", "request", "constraint") and "problem" not in cues:
+            continue
+        if "done" in cues or (note.kind == "state" and "problem" not in cues):
+            for stem in stems[note.position]:
+                fixes[stem] = [*fixes.get(stem, ())[1 - _MOST_OPEN_NOTES_A_WORD :], note]
+        elif "problem" in cues and note.kind not in ("question", "guess"):
+            shared = Counter(fix.position for stem in stems[note.position] for fix in fixes.get(stem, ()))
+            for fix, count in shared.items():
+                least = min(len(stems[fix]), len(stems[note.position]))
+                if 2 * count >= least - 1 and count >= min(2, least - 1):
+                    relapses[fix] = note.position
+    return relapses

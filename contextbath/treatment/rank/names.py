@@ -1,0 +1,76 @@
+"""The features of an identifier: who used it, how lately and how often, and what it looks like."""
+
+import re
+
+import numpy as np
+
+from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.rank.table import Table, Whole
+from contextbath.treatment.rank.timeline import Timeline
+
+_NEVER = 10**9
+_ID_KEY = re.compile(r'(?i:id|number)s?": ?\[?"?#?\Z')
+_SHAPES = [[f"shape {shape}"] for shape in ("number", "whole path", "path", "file", "snake", "capital", "other", "id")]
+_PLACES = ("person", "agent", "call", "argument", "file", "hits", "records", "log")
+_PLACE_OF_KIND = {"source": "file", "outdated": "file", "change": "file", "hit": "hits", "record": "records"}
+
+
+def names_table(analysis: Analysis, timeline: Timeline) -> tuple[Table, Whole]:
+    """Also the steps since the agent or the person last used each."""
+    names, mentioned, size = timeline.names, timeline.mentioned, len(timeline.names)
+    source = timeline.source[timeline.mentioner]
+    table = Table(np.arange(size))
+    table.add(_SHAPES, np.array(list(map(_shape, names)), dtype=np.intp))
+    table.add_steps("length", list(map(len, names)), 6, 10, 16, 25, 45)
+    place, steps = _places(analysis)[source], timeline.steps_since[source]
+
+    def least(values: np.ndarray, chosen: np.ndarray) -> Whole:
+        found = np.full(size, _NEVER)
+        np.minimum.at(found, mentioned[chosen], values[chosen])
+        return found
+
+    for code, name in enumerate(_PLACES):
+        knob = "own use: " * (code <= _PLACES.index("argument"))
+        table.add_steps(f"{knob}mentions in {name}", np.bincount(mentioned[place == code], minlength=size), 1, 2, 4, 10)
+    is_use, everywhere = place <= _PLACES.index("argument"), place >= 0
+    since_use = least(steps, is_use)
+    table.add_steps("age in steps since a use", since_use, 2, 5, 12, 30, 70)
+    table.add_steps("age in steps", least(steps, everywhere), 1, 3, 6, 12, 25, 50, 100)
+    table.add_steps("age in turns", least(timeline.turns_since[source], everywhere), 1, 2, 4)
+    table.add_steps("names in its smallest source", least(np.bincount(source)[source], everywhere), 4, 12, 40, 120, 400)
+    keys = np.sort(source * max(1, size) + mentioned)
+    distinct = keys[np.diff(keys, prepend=-1) > 0] % max(1, size)
+    table.add_steps("recurrence", np.bincount(distinct, minlength=size), 2, 3, 5, 8, 14, 25)
+    table.add_steps("names in all", np.full(size, size), 60, 200, 600, 1500)
+    changed = {path for event in analysis.events.values() if event.call.action != "read" for path in event.call.paths}
+    calls = {at for at, event in analysis.events.items() if not changed.isdisjoint(event.call.paths)}
+    in_changed = np.array([s.call in calls for s in analysis.document.sources], dtype=bool)[source]
+    table.add_steps("focus: mentions in changed files", np.bincount(mentioned[in_changed], minlength=size), 1, 3, 8)
+    records = np.flatnonzero(place == _PLACES.index("records"))
+    pairs = [
+        (timeline.texts[at], names[name])
+        for at, name in zip(timeline.mentioner[records].tolist(), mentioned[records].tolist(), strict=True)
+    ]
+    for role, holds in (
+        ("a key", [f'"{name}":' in text for text, name in pairs]),
+        ("the value of an id", [_ID_KEY.search(text, 0, max(0, text.find(name))) is not None for text, name in pairs]),
+    ):
+        table.add_steps(f"mentions as {role}", np.bincount(mentioned[records], holds, size), 1)
+    return table, since_use
+
+
+def _places(analysis: Analysis) -> Whole:
+    places = []
+    for source, span in zip(analysis.document.sources, analysis.document.spans, strict=True):
+        if source.part == "output" or source.speaker in ("tool", "harness"):
+            place = _PLACE_OF_KIND.get(analysis.verdicts[span[len(span) // 2]].kind if span else "", "log")
+        else:
+            place = source.part if source.call >= 0 else "person" if source.speaker == "person" else "agent"
+        places.append(_PLACES.index(place))
+    return np.array(places, dtype=np.intp)
+
+
+def _shape(name: str) -> int:
+    if name[0].isdigit() or "/" in name:
+        return 0 if name[0].isdigit() else 1 if name[0] == "/" else 2
+    return 3 if "." in name else 7 if name[-3:].isdigit() else 4 if "_" in name else 5 if name[0].isupper() else 6

@@ -1,0 +1,152 @@
+"""The features of what people and the agent wrote."""
+
+import math
+from collections import Counter
+from itertools import chain
+
+import numpy as np
+
+from contextbath.rulesets.cues import Lexicon
+from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.rank.table import WORD, Real, Table, Whole
+from contextbath.treatment.rank.timeline import Timeline
+from contextbath.treatment.wording import has_literal, has_name_or_number
+
+_STEM = 6
+
+
+class Sentences:
+    def __init__(self, analysis: Analysis, timeline: Timeline, lexicon: Lexicon) -> None:
+        self._analysis, self._timeline = analysis, timeline
+        document, readings = analysis.document, analysis.readings
+        self._stems = {at: [*{word[:_STEM]: 0 for word in lexicon.content_words(r)}] for at, r in readings.items()}
+        spread = Counter(chain.from_iterable(self._stems.values()))
+        self._rarity = {stem: round(math.log1p(len(readings) / count), 3) for stem, count in spread.items()}
+        self._first = {stem: at for at, stems in reversed(self._stems.items()) for stem in stems}
+        self._last = {stem: at for at, stems in self._stems.items() for stem in stems}
+        self._spread = spread
+        self.stems = {at: {stem: self._rarity[stem] for stem in stems} for at, stems in self._stems.items()}
+        asked = (stems for at, stems in self._stems.items() if document.source_of(at).speaker == "person")
+        self._asked = set(chain.from_iterable(asked))
+        self._messages = self._describe_messages()
+        self._roles: dict[int, list[str]] = {}
+        for link in (link for link in analysis.links if link.certainty != "rejected"):
+            self._roles.setdefault(link.old, []).append(f"old side of: {link.relation}")
+            self._roles.setdefault(link.new, []).append(f"new side of: {link.relation}")
+        for role, positions in {
+            "is closed": analysis.closers,
+            "closes": analysis.closers.values(),
+            "leans on another": analysis.replies,
+            "is leant on": chain.from_iterable(analysis.replies.values()),
+        }.items():
+            for position in dict.fromkeys(positions):
+                self._roles.setdefault(position, []).append(role)
+
+    def table(self, rows: Whole) -> Table:
+        timeline, table = self._timeline, Table(rows)
+        source, place = timeline.source[rows], timeline.place[rows]
+        table.add(self._messages, source)
+        table.add([[f"kind {kind}"] for kind, _ in timeline.verdicts], timeline.verdict[rows])
+        table.add_steps("age in turns", timeline.turns_since[source], 1, 2, 3, 5, 9)
+        table.add_steps("age in messages", timeline.messages_since[source], 1, 2, 4, 8, 16, 32)
+        table.add_steps("age as a share", timeline.age[source], 0.1, 0.25, 0.5, 0.75)
+        table.add_steps("sentences in the message", timeline.sizes[source], 2, 3, 5, 9, 16, 30, 60)
+        table.add_steps("sentences before", place, 1, 2, 3, 6, 12)
+        table.add_steps("sentences after", timeline.sizes[source] - 1 - place, 1, 2, 4, 8)
+        table.add_steps("length", timeline.lengths[rows], 12, 20, 30, 45, 65, 90, 130, 200, 300)
+        table.add_steps("sentences in all", np.full(len(rows), len(self._stems)), 60, 120, 240)
+        positions = rows.tolist()
+        table.add(*_distinct([self._describe(position) for position in positions]))
+        recent = self._analysis.document.spans[max(0, self._analysis.document.latest)].start
+        shares = np.array([self._shares(position, recent) for position in positions]).reshape(-1, 5)
+        table.add_steps("share of new words", shares[:, 0], 0.1, 0.3, 0.5, 0.8)
+        table.add_steps("share of words never said again", shares[:, 1], 0.1, 0.3, 0.5, 0.8)
+        table.add_steps("share of words in the latest turn", shares[:, 2], 0.1, 0.3, 0.5, 0.8)
+        table.add_steps("share of the person's words", shares[:, 3], 0.1, 0.3, 0.6)
+        table.add_steps("share of recurring words", shares[:, 4], 0.2, 0.4, 0.6, 0.8)
+        return table
+
+    def thinned(self, values: Real, usual: int) -> Real:
+        """A turn holds only so much news. Beyond the `usual` best, the agent's remarks between calls lose value."""
+        timeline, thinned = self._timeline, values.copy()
+        is_remark = ["speaker agent" in own and "closes its side of the turn" not in own for own in self._messages]
+        rows = np.flatnonzero(np.array(is_remark, dtype=bool)[timeline.source])
+        turns = timeline.turns_since[timeline.source[rows]]
+        order = np.lexsort((-values[rows] / (timeline.lengths[rows] + 1), turns))
+        ranks = np.arange(len(rows)) - np.searchsorted(turns[order], turns[order]) + 1
+        thinned[rows[order]] *= np.minimum(1, usual / ranks) ** 2
+        return thinned
+
+    def _describe(self, position: int) -> tuple[str, ...]:
+        fragments = self._analysis.document.fragments
+        fragment, reading = fragments[position], self._analysis.readings.get(position)
+        text = fragment.text
+        features = [f"form {fragment.form}", *self._roles.get(position, ())]
+        if fragment.parent:
+            features.append(f"under: {fragments[position - fragment.parent].form}")
+        if not reading:
+            return (*features, "table row") if text[0] == "|" else tuple(features)
+        follows = position > 0 and fragments[position - 1].row == fragment.row and fragment.start > 0
+        flags = {
+            "follows in its line": follows,
+            "numbered": fragment.lead.strip()[:1].isdigit(),
+            "indented": fragment.lead[:1].isspace(),
+            "ends in a colon": text.rstrip("*").endswith(":"),
+            "has no full stop": text[-1].isalnum(),
+            "bold": "**" in text,
+            "has a link": "](" in text or "://" in text,
+            "specific: literal": has_literal(text),
+            "specific: name or number": has_name_or_number(text),
+        }
+        features += [flag for flag, holds in flags.items() if holds]
+        features += [f"cue {cue}" for cue in reading.cues]
+        features += [WORD + word for word in dict.fromkeys(reading.words)]
+        return tuple(features)
+
+    def _shares(self, position: int, recent: int) -> tuple[float, ...]:
+        """Rare words count for more."""
+        whole = new = last = current = asked = recurring = 0.0
+        for stem in self._stems.get(position, ()):
+            weight, final = self._rarity[stem], self._last[stem]
+            whole += weight
+            new += weight * (self._first[stem] == position)
+            last += weight * (final == position)
+            current += weight * (final >= recent)
+            asked += weight * (stem in self._asked)
+            recurring += weight * (self._spread[stem] > 2)
+        return tuple(round(part / (whole or 1), 4) for part in (new, last, current, asked, recurring))
+
+    def _describe_messages(self) -> list[list[str]]:
+        """A message by its part in the turn, and by what the calls around it did."""
+        document, events = self._analysis.document, self._analysis.events
+        described: list[list[str]] = [[] for _ in document.sources]
+        before, since, has_edited = -1, ["after a message"], False
+        for at, source in enumerate(document.sources):
+            if at in events:
+                event = events[at]
+                has_edited |= event.call.action in ("edit", "write")
+                if before >= 0 and since == ["after a message"]:
+                    described[before].append(f"before a call: {event.call.action}")
+                since = [f"after a call: {event.call.action}", f"after an outcome: {event.outcome}"]
+            elif source.part == "prose":
+                own = described[at] = [f"speaker {source.speaker}", *since]
+                if before >= 0 and document.sources[before].speaker != source.speaker:
+                    own.append("opens its side of the turn")
+                    described[before].append("closes its side of the turn")
+                    if document.spans[at].start in self._analysis.replies:
+                        described[before].append("gets a short reply")
+                own += ["after edits in this turn"] * has_edited + ["carried"] * bool(source.section)
+                has_edited &= source.speaker != "person"
+                before, since = at, ["after a message"]
+        for name, message in (("opening request", document.opening), ("latest request", document.latest)):
+            for at in document.message(message):
+                described[at].append(name)
+        if before >= 0:
+            described[before] += ["closes its side of the turn"] * (since == ["after a message"])
+        return described
+
+
+def _distinct(options: list[tuple[str, ...]]) -> tuple[list[tuple[str, ...]], Whole]:
+    codes: dict[tuple[str, ...], int] = {}
+    numbers = [codes.setdefault(option, len(codes)) for option in options]
+    return list(codes), np.array(numbers, dtype=np.intp)

@@ -1,0 +1,64 @@
+"""Where each fragment and source stands in the course of the work, and which identifiers it mentions."""
+
+from itertools import chain, repeat
+from operator import itemgetter
+
+import numpy as np
+
+from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.identifiers import identifiers_by_word, words_in
+from contextbath.treatment.rank.table import Whole
+
+# Identifiers are sought in this much of the newest text: older bulk could not win a place by them.
+_MOST_CHARS = 6_000_000
+_BREAK = b"\xff"  # no UTF-8 holds it
+
+
+class Timeline:
+    def __init__(self, analysis: Analysis) -> None:
+        document = analysis.document
+        sources = document.sources
+        self.texts: list[str] = list(map(itemgetter(3), document.fragments))
+        self.lengths = _array(list(map(len, self.texts)))
+        self.sizes = _array(list(map(len, document.spans)))
+        self.source = np.repeat(np.arange(len(sources)), self.sizes)
+        self.place = np.arange(len(self.texts)) - (np.cumsum(self.sizes) - self.sizes)[self.source]
+        """Of each fragment within its source."""
+        self.steps_since = _since([source.part in ("prose", "call") for source in sources])
+        self.turns_since = _since([source[1:3] == ("person", "prose") for source in sources])
+        self.messages_since = _since([source.part == "prose" for source in sources])
+        self.age = self.steps_since / max(10, self.steps_since.max(initial=0))
+        self.verdicts = list(dict.fromkeys(map(itemgetter(0, 1), analysis.verdicts)))
+        """The distinct pairs of kind and rule."""
+        codes = {verdict: code for code, verdict in enumerate(self.verdicts)}
+        self.verdict = _array(list(map(codes.__getitem__, map(itemgetter(0, 1), analysis.verdicts))))
+        self.names, self.mentioner, self.mentioned = self._mentions()
+
+    def has_kind(self, *kinds: str) -> np.ndarray:
+        return np.array([kind in kinds for kind, _ in self.verdicts], dtype=bool)[self.verdict]
+
+    def _mentions(self) -> tuple[list[str], Whole, Whole]:
+        """The identifiers, and each mention as a fragment and an index among them, in order."""
+        rows = np.flatnonzero(~self.has_kind("noise", "repeat", "duplicate", "superseded", "refuted"))
+        rows = rows[np.cumsum(self.lengths[rows][::-1])[::-1] <= _MOST_CHARS]
+        words = words_in((b" %s " % _BREAK).join(map(str.encode, map(self.texts.__getitem__, rows.tolist()))))
+        found = identifiers_by_word(words)
+        names = {name: at for at, name in enumerate(dict.fromkeys(chain.from_iterable(found.values())))}
+        numbers = {word: at for at, word in enumerate(found)} | {_BREAK: -2}
+        coded = np.fromiter(map(numbers.get, words, repeat(-1)), np.intp, len(words))
+        holders, coded = rows[np.cumsum(coded == -2)[coded >= 0]], coded[coded >= 0]
+        sizes = _array(list(map(len, found.values())))
+        flat, counts = _array(list(map(names.__getitem__, chain.from_iterable(found.values())))), sizes[coded]
+        members = np.repeat(np.cumsum(sizes)[coded] - np.cumsum(counts), counts) + np.arange(counts.sum())
+        pairs = np.sort(np.repeat(holders, counts) * len(names) + flat[members])
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        return list(names), *np.divmod(pairs, max(1, len(names)))
+
+
+def _array(values: list[int]) -> Whole:
+    return np.array(values, dtype=np.intp)
+
+
+def _since(marks: list[bool]) -> Whole:
+    counts = np.cumsum(marks, dtype=np.intp)
+    return np.asarray(sum(marks) - counts)

@@ -1,0 +1,98 @@
+"""What a group would add to the text so far: its value, less what is said already, and the identifiers it brings."""
+
+import math
+import re
+
+import numpy as np
+
+from contextbath.rulesets.schema import Selection
+from contextbath.treatment.identifiers import identifiers
+from contextbath.treatment.rank import Worth
+from contextbath.treatment.rank.table import Real
+from contextbath.treatment.render.layout import Layout
+
+# A service answers with the records that its next call takes. JSON from these tools is only text.
+_SHELL = re.compile(r"bash|shell|exec|terminal|command|stdin|patch|read|agent|task|paste", re.IGNORECASE)
+# This only bounds the work.
+_MOST_PATHS = 200
+
+
+class Gains:
+    def __init__(self, layout: Layout, worth: Worth, settings: Selection) -> None:
+        timeline = worth.timeline
+        self._layout, self._worth, self._settings, self._texts = layout, worth, settings, timeline.texts
+        self.values: list[float] = worth.values.tolist()
+        self.name_values: list[float] = worth.name_values.tolist()
+        self._mentioned: list[int] = timeline.mentioned.tolist()
+        self._first_mention: list[int] = np.searchsorted(timeline.mentioner, np.arange(len(self.values) + 1)).tolist()
+        self._numbers = {name: number for number, name in enumerate(timeline.names)}
+        is_service = np.array([not _SHELL.search(source.tool) for source in layout.document.sources])[timeline.source]
+        self._name_shares = np.where(timeline.has_kind("record") & is_service, settings.in_records, settings.in_lines)
+        self._stems: set[str] = set()
+        self._lines: set[str] = set()
+
+    def upper_bounds(self) -> Real:
+        """Of each fragment's gain, before anything is shown."""
+        worth, timeline = self._worth, self._worth.timeline
+        named = np.bincount(timeline.mentioner, worth.name_values[timeline.mentioned], len(self.values))
+        bounds = np.where(worth.values > 0, worth.values + named * self._name_shares, 0)
+        bounds[self._layout.headers()] = 0
+        return bounds
+
+    def priority(self, group: list[int], kept: set[int]) -> float:
+        """The gain for each character."""
+        texts, first, settings = self._texts, self._first_mention, self._settings
+        value = length = 0.0
+        names: set[int] = set()
+        for item in group:
+            if item < len(texts):
+                if stems := self._worth.stems.get(item):
+                    said = sum([rarity for stem, rarity in stems.items() if stem in self._stems]) / sum(stems.values())
+                    value += self.values[item] * (1 - settings.overlap * said)
+                else:
+                    value += self.values[item] * (settings.repeated if self.is_shown(item) else 1)
+                length += len(texts[item]) + (1 if item - 1 in kept or item - 1 in group else settings.gap)
+                names.update(self._mentioned[first[item] : first[item + 1]])
+        if names:
+            value += float(self._name_shares[group[0]]) * sum(map(self.name_values.__getitem__, sorted(names)))
+        return value / (length + 1)
+
+    def within(self, number: int) -> list[int]:
+        """An identifier, and if it is a path, those that it spells out too: its folders and its shorter forms."""
+        name = self._worth.timeline.names[number]
+        if "/" not in name:
+            return [number]
+        cuts = [at for at, character in enumerate(name) if character == "/"]
+        starts, ends = [0, *(cut + 1 for cut in cuts)], [*cuts, len(name)]
+        parts = [name[start:end] for start in starts for end in ends[-2:]] + [name[:end] for end in ends]
+        return list(dict.fromkeys([self._numbers[part] for part in parts if part in self._numbers]))
+
+    def listing_bounds(self) -> Real:
+        """Of each identifier's priority as an entry of a list."""
+        values, names = self._worth.name_values.copy(), self._worth.timeline.names
+        for number in np.argsort(-values, kind="stable")[:_MOST_PATHS].tolist():
+            if "/" in names[number]:
+                values[number] = sum(map(self.name_values.__getitem__, self.within(number)))
+        return self._settings.names * np.sqrt(values / [len(name) + 1 for name in names])
+
+    def listing_priority(self, number: int) -> float:
+        """The root keeps the order of the identifiers, and keeps the list from ousting what was said."""
+        value = sum(map(self.name_values.__getitem__, self.within(number))) if self.name_values[number] else 0.0
+        return self._settings.names * math.sqrt(value / (len(self._worth.timeline.names[number]) + 1))
+
+    def is_shown(self, position: int) -> bool:
+        """Is a line with the same text?"""
+        return self._texts[position].strip() in self._lines
+
+    def show(self, item: int) -> list[int]:
+        """Returns the identifiers that the item brings."""
+        if item < len(self._texts):
+            self._stems.update(self._worth.stems.get(item, ()))
+            self._lines.add(self._texts[item].strip())
+            numbers = self._mentioned[self._first_mention[item] : self._first_mention[item + 1]]
+        else:
+            numbers = [self._numbers[name] for name in identifiers(self._layout.texts[item]) if name in self._numbers]
+        numbers = [inner for number in numbers if self.name_values[number] for inner in self.within(number)]
+        for number in numbers:
+            self.name_values[number] = 0.0
+        return numbers

@@ -1,0 +1,53 @@
+"""What goes first, each up to its share of the budget."""
+
+from collections.abc import Iterator
+
+from contextbath.rulesets.schema import Selection
+from contextbath.treatment import markers
+from contextbath.treatment.rank import Worth
+from contextbath.treatment.render.layout import Layout
+
+_STANDING_SECTIONS = (markers.INFERRED, markers.STATED, markers.DECISIONS)
+
+
+def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tuple[list[int], float, bool]]:
+    """Lists of items, the best first, each with its share and whether its first item goes in at any price."""
+    document, verdicts = layout.document, layout.analysis.verdicts
+    density = worth.values / (worth.timeline.lengths + settings.gap)
+
+    def said(sources: list[int] | range) -> list[int]:
+        spans = (document.spans[at] for at in sources if document.sources[at].part == "prose")
+        return [position for span in spans for position in span if density[position] > 0]
+
+    def best(positions: list[int]) -> list[int]:
+        return sorted(positions, key=lambda position: -density[position])
+
+    everyone = range(len(document.sources))
+    opening, latest = (said(document.message(at)) for at in (document.opening, document.latest))
+    yield best(latest), 0, True
+    yield layout.frame, settings.preface, False
+    is_only_carried = all(source.section for source in document.sources)
+    standing = [
+        position
+        for position in said([at for at in everyone if document.sources[at].section])
+        if document.source_of(position).section in _STANDING_SECTIONS
+        or verdicts[position].kind in ("constraint", "decision")
+        or document.fragments[position].source in document.message(document.opening)
+    ]
+    yield standing, 1.0 if is_only_carried else settings.carried, False
+    yield opening[:1] + best(opening), settings.opening, True
+    yield best(latest), settings.latest, False
+    yield layout.standing, settings.state, True
+    agents = [at for at in everyone if document.sources[at][1:3] == ("agent", "prose")]
+    report = (
+        [at for at in agents if at < document.latest][-1:]
+        if len(said([at for at in agents if at > document.latest])) < 3
+        else []
+    )
+    yield best(said(agents[-1:])) + best(said(report)), settings.last_words, False
+    ruled = [position for position in said(everyone) if verdicts[position].kind in ("constraint", "decision")]
+    yield best(ruled), settings.decisions, False
+    typed = [
+        at for at in everyone if document.sources[at].speaker == "person" and len(document.spans[at]) <= settings.typed
+    ]
+    yield best(said(typed)), settings.person, False

@@ -1,0 +1,34 @@
+"""What each fragment cannot be shown without, beyond what it hangs under."""
+
+from typing import NamedTuple
+
+from contextbath.treatment.analysis import Analysis
+
+
+class Ties(NamedTuple):
+    needs: dict[int, list[int]]
+    """A fragment never appears without these."""
+    wants: dict[int, list[int]]
+    """These follow it in at once, if they fit."""
+
+
+def tie(analysis: Analysis) -> Ties:
+    document, verdicts, _, _, links, closers, replies, events, state = analysis
+    ties = Ties({position: list(answered) for position, answered in replies.items()}, {})
+    for link in links:
+        if link.certainty != "rejected":
+            ties.needs.setdefault(link.old, []).append(link.new)
+            if link.relation == "contradicts":
+                ties.needs.setdefault(link.new, []).append(link.old)
+            elif link.certainty == "likely":
+                ties.wants.setdefault(link.new, []).append(link.old)
+    for position, closer in closers.items():
+        (ties.wants if verdicts[position].kind == "request" else ties.needs).setdefault(position, []).append(closer)
+    for at, event in events.items():
+        later = [call for call in event.later if event.has_errors or events[call].has_errors]
+        if event.outcome == "failed" and at in state.checks[:-1]:  # another command may have run the same tests since
+            later.append(state.checks[-1])
+        for call in later:
+            outcome = [document.spans[call].start, events[call].line]
+            ties.needs.setdefault(document.spans[at].start, []).extend(p for p in outcome if p >= 0)
+    return ties
