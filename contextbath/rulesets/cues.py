@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _FOLDER = Path(__file__).with_name("languages")
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+_ASCII_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 _NAMED_SPEAKER = re.compile(r"(?:\[[^\]\n]{1,24}\] ?)?(?:[A-ZÀ-Ý][\w.-]{1,15}(?: \([\w ]{1,20}\))?: )?")
 FUNCTION_WORDS = "function_word"
 
@@ -16,8 +17,10 @@ FUNCTION_WORDS = "function_word"
 class _Node(NamedTuple):
     """A word in a tree of phrases."""
 
-    cues: list[tuple[str, bool]]
-    """The cues of the phrase that ends here, and whether each is tied to the start of a note."""
+    cues: list[str]
+    """The cues of the phrase that ends here."""
+    opening_cues: list[str]
+    """The same, with those that are tied to the start of a note."""
     following: dict[str, "_Node"]
 
 
@@ -35,6 +38,8 @@ class Reading(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
+    if text.isascii() and "'" not in text:  # the same words, several times faster
+        return text.encode().translate(_ASCII_WORDS).decode().split()
     return _WORD.findall(text.lower().replace("’", "'"))
 
 
@@ -65,18 +70,17 @@ class Lexicon:
         """`language` is the guess for a note that gives no sign of its own."""
         words = words_of(text)
         language = self._language(words, language or self.languages[0])
-        name = _NAMED_SPEAKER.match(text)
+        name = _NAMED_SPEAKER.match(text) if ": " in text or text.startswith("[") else None
         first = len(words_of(name[0])) if name and name.end() else 0
         tree = self._trees[language]
         cues: dict[str, list[range]] = {}
         for at, node in enumerate(map(tree.get, words)):
-            stop = at + 1
-            while node:
-                for cue, anchored in node.cues:
-                    if not anchored or at in (0, first):
-                        cues.setdefault(cue, []).append(range(at, stop))
-                node = node.following.get(words[stop]) if stop < len(words) else None
+            stop = at
+            while node is not None:
                 stop += 1
+                for cue in node.cues if at and at != first else node.opening_cues:
+                    cues.setdefault(cue, []).append(range(at, stop))
+                node = node.following.get(words[stop]) if node.following and stop < len(words) else None
         return Reading(words, cues, language)
 
     def content_words(self, reading: Reading) -> list[str]:
@@ -84,9 +88,11 @@ class Lexicon:
         return [word for word in reading.words if word not in common]
 
     def _language(self, words: list[str], guess: str) -> str:
-        votes = {language: len(common.intersection(words)) for language, common in self.function_words.items()}
-        best = max(votes, key=votes.__getitem__)
-        return best if votes[best] > votes[guess] else guess
+        most = len(self.function_words[guess].intersection(words))
+        for language, common in self.function_words.items():
+            if language != guess and (votes := len(common.intersection(words))) > most:
+                guess, most = language, votes
+        return guess
 
 
 def _merged(cues: Mapping[str, Sequence[str]], added: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
@@ -94,11 +100,13 @@ def _merged(cues: Mapping[str, Sequence[str]], added: Mapping[str, Sequence[str]
 
 
 def _tree(cues: Mapping[str, Sequence[str]]) -> dict[str, _Node]:
-    root = _Node([], {})
+    root = _Node([], [], {})
     for cue, phrases in cues.items():
         for phrase in phrases if cue != FUNCTION_WORDS else ():
             node = root
             for word in words_of(phrase):
-                node = node.following.setdefault(word, _Node([], {}))
-            node.cues.append((cue, phrase.startswith("^")))
+                node = node.following.setdefault(word, _Node([], [], {}))
+            node.opening_cues.append(cue)
+            if not phrase.startswith("^"):
+                node.cues.append(cue)
     return root.following
