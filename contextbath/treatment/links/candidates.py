@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
 
 from contextbath.treatment.links.claims import Claim
 from contextbath.treatment.links.conversation import turns_away
@@ -18,21 +20,30 @@ _CLOSE_WORDING = 0.35
 _GUESS, _PLAN = ("guess",), ("plan",)
 
 
-class Index:
-    """The notes so far, by their stems and by the kinds of thing they state."""
+class Wording:
+    """How alike the words of two notes are."""
 
-    def __init__(self, claims: Sequence[Claim]) -> None:
-        self._claims = claims
-        self.spread = Counter(stem for claim in claims for stem in claim.stems)
-        self._weight = {stem: 1 / math.sqrt(math.log2(1 + max(1, count - 1))) for stem, count in self.spread.items()}
-        self._sizes = [math.sqrt(sum(map(self._weight.__getitem__, claim.stems))) or 1 for claim in claims]
-        self._latest: dict[Hashable, deque[int]] = {}
+    def __init__(self, stems: Mapping[int, Collection[str]]) -> None:
+        self._stems = stems
+        self.spread = spread = Counter(chain.from_iterable(stems.values()))
+        """How many notes have each stem."""
+        self.weight = weight = cache(lambda stem: 1 / math.sqrt(math.log2(1 + max(1, spread[stem] - 1))))
+        self.size = cache(lambda at: math.sqrt(math.fsum(map(weight, stems.get(at, ())))) or 1)
 
     def overlap(self, old: int, new: int) -> float:
         """The cosine of two notes' stems, in which a rare stem counts for more."""
-        theirs = self._claims[old].stems
-        shared = sum([self._weight[stem] for stem in self._claims[new].stems if stem in theirs])
-        return round(shared / (self._sizes[old] * self._sizes[new]), 6)
+        theirs = self._stems.get(old, ())
+        shared = math.fsum([self.weight(stem) for stem in self._stems.get(new, ()) if stem in theirs])
+        return round(shared / (self.size(old) * self.size(new)), 6)
+
+
+class Index:
+    """The notes so far, by their stems and by the kinds of thing they state."""
+
+    def __init__(self, claims: Sequence[Claim], wording: Wording) -> None:
+        self._claims, self._weight = claims, wording.weight
+        self._sizes = [wording.size(at) for at in range(len(claims))]
+        self._latest: dict[Hashable, deque[int]] = {}
 
     def take(self, at: int) -> set[int]:
         """The candidates of the next note, which then joins the index."""
@@ -56,7 +67,7 @@ class Index:
         shared: dict[int, float] = {}
         for stem in list(claim.stems)[:_MOST_KEYS]:
             for old in self._latest.get(stem, ()):
-                shared[old] = shared.get(old, 0) + self._weight[stem]
+                shared[old] = shared.get(old, 0) + self._weight(stem)
         least, alert = _CLOSE_WORDING * self._sizes[at], is_alert(claim)
         ranked = [(weight / self._sizes[old], old) for old, weight in shared.items()]
         ranked = [

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from contextbath.rulesets.cues import Lexicon
@@ -18,11 +17,17 @@ _LONGEST_HEADING = 4
 _AROUND_WORDS = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 _LITERAL = re.compile(
     r"""`([^`]{1,80}+)`|(?<!\w)['‘"“]([^'"”\s][^'"”]{0,60}+)['"”](?!\w)|(?<![\w./@-])"""
-    r"((?:[^\W_]|-){0,40}+[_/@.][\w./@-]{1,80}+)"
+    r"([\w-]{0,40}?[_/@.][\w./@-]{1,80}+)"
 )
+_PLAIN_GAPS = frozenset({" ", ", ", "", "-"})
 _BREAK = re.compile(r"[,;:]\s|[()—–]| - ")
 # These words say that something changes, or how sure the speaker is, and not what the note is about.
-_OFF_TOPIC = ("retraction", "hesitation", "hedge", "present", "resize", "change", "revert", "addition", "continuity")
+_OFF_TOPIC = frozenset(
+    {"retraction", "hesitation", "hedge", "present", "resize", "change", "revert", "addition", "continuity"}
+)
+_GIVING_UP = frozenset({"gives_up_next", "gives_up_previous", "but_not"})
+_AMOUNT = "#"
+_MOST_WORDS = 70
 _ENDS_A_PHRASE = ("reason", "intent", "choice", "gives_up_next")
 _MOODS = {"hedge": "guess", "next_step": "step", "announcement": "step", "intent": "plan"}
 _LABELS = ("subjects", -1)
@@ -90,33 +95,96 @@ class Claim(NamedTuple):
         )
 
 
-def read_claims(notes: Sequence[Note], lexicon: Lexicon) -> list[Claim]:
-    """A bare "Scratch that." hands its cue on to the next sentence of the message, which says what holds now."""
-    claims = [_read_claim(note, lexicon) for note in notes]
-    for at, (bare, full) in enumerate(pairwise(claims)):
-        is_next = full.note.position == bare.note.position + 1 and full.note.turn == bare.note.turn
-        if is_next and "retraction" in bare.cues and not (bare.stems or bare.values) and (full.stems or full.values):
-            claims[at] = bare._replace(cues={}, signal="none")
-            claims[at + 1] = full._replace(cues={"retraction": [range(0)]} | full.cues, signal="strong")
-    return claims
+class Sketch(NamedTuple):
+    """Roughly what a claim would hold, from the note's words and cues alone, at a tenth of the cost."""
+
+    note: Note
+    cues: dict[str, list[range]]
+    stems: frozenset[str]
+    given_up: frozenset[str]
+    has_amount: bool
+    mood: str
+    signal: str
 
 
-def _read_claim(note: Note, lexicon: Lexicon) -> Claim:
+class _Stems(dict[str, str]):
+    """Each word's stem, worked out once. A word that says nothing of a subject has "", and a number "#"."""
+
+    def __init__(self, meanings: Meanings, known: dict[str, str]) -> None:
+        super().__init__(known)
+        self.meanings = meanings
+
+    def __missing__(self, word: str) -> str:
+        stem = self[word] = _AMOUNT if word[0].isdecimal() else self.meanings.stem(word)
+        return stem
+
+
+class Claims(dict[int, Claim]):
+    """The claim of the note at each place, which is read when it is first asked for."""
+
+    def __init__(self, notes: Sequence[Note], lexicon: Lexicon) -> None:
+        self._notes, self._common = notes, lexicon.function_words
+        self._stems: dict[str, _Stems] = {}
+        for language in {note.reading.language for note in notes}:
+            meanings = meanings_of(language)
+            silent = dict.fromkeys(self._common[language] | meanings.empty, "")
+            self._stems[language] = _Stems(meanings, dict.fromkeys(meanings.value_words, _AMOUNT) | silent)
+        for at, note in enumerate(notes):
+            if "retraction" in note.reading.cues or "notice" in note.reading.cues:
+                self._hand_on(at)
+
+    def __missing__(self, at: int) -> Claim:
+        language = self._notes[at].reading.language
+        claim = self[at] = _read_claim(self._notes[at], self._common[language], self._stems[language])
+        return claim
+
+    def sketch(self, at: int) -> Sketch:
+        note = self._notes[at]
+        words, cues, language = note.reading
+        words, cues, stem_of = words[:_MOST_WORDS], self[at].cues if at in self else cues, self._stems[language]
+        stems = [*map(stem_of.__getitem__, words)]
+        has_amount = _AMOUNT in stems
+        if has_amount and "verb" in cues and (first := stems.index(_AMOUNT)) < cues["verb"][0].start:
+            stems[first] += words[first]  # it says which thing is meant
+        for cue in _OFF_TOPIC.intersection(cues):
+            for found in cues[cue]:
+                stems[found.start : found.stop] = [""] * len(found)
+        given_up: list[str] = []
+        for cue in _GIVING_UP.intersection(cues):
+            found = cues[cue][0]
+            if cue != "but_not" or ", not " in note.text:
+                given_up += stems[: found.start][-3:] if cue == "gives_up_previous" else stems[found.stop :][:4]
+        opening = words[0] if words else ""
+        mood = "question" if is_question(note.text) else _mood(opening, cues, stem_of.meanings, has_amount)
+        topic = frozenset(stems).difference(("", _AMOUNT))
+        return Sketch(note, cues, topic, topic.intersection(given_up), has_amount, mood, _signal(cues))
+
+    def _hand_on(self, at: int) -> None:
+        """A bare "Scratch that." hands its cue on to the next sentence of the message, which says what holds now."""
+        bare = self[at]
+        if at + 1 < len(self._notes) and "retraction" in bare.cues and not (bare.stems or bare.values):
+            full = self[at + 1]
+            is_next = full.note.position == bare.note.position + 1 and full.note.turn == bare.note.turn
+            if is_next and (full.stems or full.values):
+                self[at] = bare._replace(cues={}, signal="none")
+                self[at + 1] = full._replace(cues={"retraction": [range(0)]} | full.cues, signal="strong")
+
+
+def _read_claim(note: Note, common: frozenset[str], stem_of: _Stems) -> Claim:
     text = note.text[:MOST_CHARACTERS].replace("’", "'")
     parts = _AROUND_WORDS.split(text)
     cased, gaps = parts[1::2], parts[::2]
     words = Words([word.lower() for word in cased], cased, gaps)
     breaks = [at for at, gap in enumerate(gaps[1:-1], 1) if gap != " " and _BREAK.search(gap)]
-    cues, meanings = _in_force(note.reading.cues, breaks), meanings_of(note.reading.language)
-    common = lexicon.function_words[note.reading.language]
+    cues, meanings = _in_force(note.reading.cues, breaks), stem_of.meanings
     amounts = list(quantities(words, meanings))
-    skipped = {at for cue in _OFF_TOPIC if cue in cues for found in cues[cue] for at in found}
+    skipped = {at for cue in _OFF_TOPIC.intersection(cues) for found in cues[cue] for at in found}
     for value in amounts:
         skipped.update(range(value.start, value.stop))
     stems: dict[str, int] = {}
-    for at, word in enumerate(words.lower):
-        if word not in common and at not in skipped and word not in meanings.empty:
-            stems.setdefault(meanings.stem(word), at)
+    for at, stem in enumerate(map(stem_of.__getitem__, words.lower)):
+        if stem and at not in skipped:
+            stems.setdefault(meanings.stem(words.lower[at]) if stem == _AMOUNT else stem, at)
     labels = _labels(amounts, words, cues) if amounts else []
     amounts = [value for value in amounts if value not in labels]
     literals = list(_literals(text, parts))
@@ -132,10 +200,13 @@ def _read_claim(note: Note, lexicon: Lexicon) -> Claim:
         names = {f"#{value.amount}": value.start for value in labels}
         stems = dict(sorted((stems | names).items(), key=lambda entry: entry[1]))
         groups[_LABELS] = list(names)
-    stops = [*breaks, *(found.start for cue in _ENDS_A_PHRASE for found in cues.get(cue, ()))]
-    ends = [*stops, *(found.start for found in cues.get("purpose", ()))]  # "instead of Y for Z" keeps Z
-    given_up = _after(cues.get("gives_up_next", ()), ends) | _before(cues.get("gives_up_previous", ()), breaks)
-    given_up |= _after([found for found in cues.get("but_not", ()) if found.start in breaks], ends)
+    given_up = denied = frozenset[int]()
+    if "negation" in cues or not _GIVING_UP.isdisjoint(cues):
+        stops = [*breaks, *(found.start for cue in _ENDS_A_PHRASE for found in cues.get(cue, ()))]
+        ends = [*stops, *(found.start for found in cues.get("purpose", ()))]  # "instead of Y for Z" keeps Z
+        given_up = _after(cues.get("gives_up_next", ()), ends) | _before(cues.get("gives_up_previous", ()), breaks)
+        given_up |= _after([found for found in cues.get("but_not", ()) if found.start in breaks], ends)
+        denied = _after([found for found in cues.get("negation", ()) if found.stop not in breaks], stops)
     verb = min([len(cased), *(found.start for found in cues.get("verb", ())[:1]), *(v.start for v in amounts[:1])])
     scoped = {at for found in cues.get("scope", ()) for at in range(found.stop, found.stop + 3)}
     asks = is_question(note.text)
@@ -149,13 +220,17 @@ def _read_claim(note: Note, lexicon: Lexicon) -> Claim:
         frozenset([stem for stem, at in stems.items() if at < verb][:3]),
         frozenset([stem for stem, at in stems.items() if at in scoped]),
         given_up,
-        _after([found for found in cues.get("negation", ()) if found.stop not in breaks], stops),
+        denied,
         groups,
         breaks,
         asks,
-        "question" if asks else _mood(words, cues, meanings, bool(amounts)),
-        "strong" if not STRONG_CUES.isdisjoint(cues) else "none" if WEAK_CUES.isdisjoint(cues) else "weak",
+        "question" if asks else _mood(words.at(0), cues, meanings, bool(amounts)),
+        _signal(cues),
     )
+
+
+def _signal(cues: dict[str, list[range]]) -> str:
+    return "strong" if not STRONG_CUES.isdisjoint(cues) else "none" if WEAK_CUES.isdisjoint(cues) else "weak"
 
 
 def _in_force(cues: dict[str, list[range]], breaks: list[int]) -> dict[str, list[range]]:
@@ -170,12 +245,12 @@ def _in_force(cues: dict[str, list[range]], breaks: list[int]) -> dict[str, list
     return {cue: found for cue, found in kept.items() if found}
 
 
-def _mood(words: Words, cues: dict[str, list[range]], meanings: Meanings, has_amount: bool) -> str:
+def _mood(opening: str, cues: dict[str, list[range]], meanings: Meanings, has_amount: bool) -> str:
     for cue, mood in _MOODS.items():
         if cue in cues:
             return mood
     opens_with_time = "present" in cues and cues["present"][0].start == 0  # "Going forward, ..."
-    if words.at(0).endswith(meanings.report_endings) and "verb" not in cues and not opens_with_time:
+    if opening.endswith(meanings.report_endings) and "verb" not in cues and not opens_with_time:
         return "report"
     if "obligation" in cues or "choice" in cues or ("command" in cues and "verb" not in cues):
         return "rule" if "obligation" in cues else "request"
@@ -210,7 +285,7 @@ def _before(found: Iterable[range], breaks: list[int], reach: int = 6) -> frozen
 
 def _literals(text: str, parts: list[str]) -> Iterator[Value]:
     """Quoted text, code, and names such as paths."""
-    if not any(len(gap) > 2 or (gap not in (" ", ", ", "", "-")) for gap in parts[:-1:2]):
+    if _PLAIN_GAPS.issuperset(parts[:-1:2]):
         return
     place, offset = 0, len(parts[0])
     for match in _LITERAL.finditer(text):

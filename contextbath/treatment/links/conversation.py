@@ -6,9 +6,9 @@ The scorer learned from cases that are dense in corrections, so here it only ran
 from contextbath.treatment.links.claims import DECIDING, STATING, STRONG_CUES, UNSETTLED, WEAK_CUES, Claim
 from contextbath.treatment.links.comparison import Comparison
 
-_FEW_WORDS = 2
-_REACH_OF_A_GUESS = 15
-_REACH_OF_A_HINT = 10
+FEW_WORDS = 2
+REACH_OF_A_GUESS = 15
+REACH_OF_A_HINT = 10
 
 
 def might_link(pair: Comparison, distance: int) -> bool:
@@ -19,7 +19,7 @@ def shows_a_correction(pair: Comparison, distance: int) -> bool:
     old, new = pair.old, pair.new
     if not (old.stems or old.values) or old.note.text.endswith(":"):
         return False
-    if old.mood == "guess" and distance <= _REACH_OF_A_GUESS and _refutes(pair):
+    if old.mood == "guess" and distance <= REACH_OF_A_GUESS and _refutes(pair):
         return True
     if new.note.speaker == "person":
         return _person_corrects(pair, distance)
@@ -29,7 +29,7 @@ def shows_a_correction(pair: Comparison, distance: int) -> bool:
 def hints_at_a_correction(pair: Comparison, distance: int) -> bool:
     """Less than `shows_a_correction`, so it takes a high score: someone turns from what was just chosen or guessed."""
     old, new = pair.old, pair.new
-    if old.note.turn == new.note.turn or distance > _REACH_OF_A_HINT or old.note.text.endswith(":"):
+    if old.note.turn == new.note.turn or distance > REACH_OF_A_HINT or old.note.text.endswith(":"):
         return False
     if new.mood in ("guess", "question") or old.mood in ("question", "step"):
         return False
@@ -113,7 +113,7 @@ def _person_corrects(pair: Comparison, distance: int) -> bool:
         return False
     if old.mood in ("fact", "remark") and not (pair.new_amounts or pair.rivals or pair.dropped):
         return False
-    is_terse = len(new.stems) - len(pair.shared) <= _FEW_WORDS + 1
+    is_terse = len(new.stems) - len(pair.shared) <= FEW_WORDS + 1
     renames = pair.changed and (new.signal == "strong" or (is_announced and is_terse) or _say_the_same(pair))
     differs = (
         pair.new_amounts
@@ -170,4 +170,4 @@ def _decides_again(pair: Comparison) -> bool:
 
 def _say_the_same(pair: Comparison) -> bool:
     own = (len(claim.stems) - len(pair.shared) for claim in (pair.old, pair.new))
-    return bool(pair.shared) and max(own) <= min(_FEW_WORDS, len(pair.shared))
+    return bool(pair.shared) and max(own) <= min(FEW_WORDS, len(pair.shared))

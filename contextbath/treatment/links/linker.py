@@ -30,24 +30,24 @@ class Linker:
 
     def __init__(self, notes: Sequence[Note], rules: Ruleset) -> None:
         self._limits, self._uses = rules.links, {name for name in LINKING_RULES if rules.uses(name)}
-        self._walk = Walk(notes, rules)
+        self._walk = Walk(notes, rules, screens=True)
         self._patterns = {name: kind(self._walk) for name, kind in PATTERNS.items() if name in self._uses}
         self._scorer = _scorer(rules, self._walk) if self._uses & {CORRECTION, CONTRADICTION} else None
 
     def links(self) -> list[Link]:
         """The links, then the best of the near misses."""
-        found = _one_successor_each([link for at in range(len(self._walk.claims)) for link in self._step(at)])
+        found = _one_successor_each([link for at in self._walk.sketches for link in self._step(at)])
         missed = sorted((link for link in found if link.certainty == "rejected"), key=lambda link: -link.score)
         return [*(link for link in found if link.certainty != "rejected"), *missed[:_MOST_NEAR_MISSES]]
 
     def judgement(self, old: int, new: int, relation: Relation) -> Link:
         """The verdict on the notes at two places, whether or not they would be compared."""
-        links = [link for at in range(new) for link in self._step(at)]
+        links = [link for at in self._walk.sketches if at < new for link in self._step(at)]
         exclusion = self._walk.exclusion(old, new)
         options = self._walk.options(new, [old])
         option, odds = next(pair for pair in zip(options, self._odds(new, options), strict=True) if pair[0].old == old)
         asked = self._correction(option, odds, None) if relation == "supersedes" else self._contradiction(option, odds)
-        links += [link for at in range(new, len(self._walk.claims)) for link in self._step(at)]
+        links += [link for at in self._walk.sketches if at >= new for link in self._step(at)]
         for link in _one_successor_each(links):
             if link[:3] == asked[:3]:
                 return link

@@ -47,10 +47,12 @@ class Meanings:
             self.numbers, self.periods, self.clock_words, self.months, self.weekdays, self.near_days, self.articles
         )
 
-        self._suffixes: tuple[str, ...] = tuple(table.get("suffixes", ()))
+        self._suffixes: dict[str, list[str]] = {}
+        """By their last letter."""
+        for suffix in table.get("suffixes", ()):
+            self._suffixes.setdefault(suffix[-1], []).append(suffix)
         groups = [[self._root(word) for word in group.split()] for group in table.get("synonyms", ())]
         self._synonyms = {root: group[0] for group in groups for root in group}
-        self.stem = functools.lru_cache(maxsize=50_000)(self._stem)
         self.groups: dict[str, list[tuple[str, int]]] = {}
         """For a stem, each group that it is in, as the relation and the group's number."""
         for relation in _RELATIONS:
@@ -58,17 +60,17 @@ class Meanings:
                 for stem in dict.fromkeys(map(self.stem, group.split())):
                     self.groups.setdefault(stem, []).append((relation, number))
 
-    def _stem(self, word: str) -> str:
+    def stem(self, word: str) -> str:
         root = self._root(word)
         return self._synonyms.get(root, root)
 
     def _root(self, word: str) -> str:
-        word = word.partition("'")[0]
-        if not word.isascii():
-            word = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
-        if not word.isalpha():
-            return word
-        for suffix in self._suffixes:
+        if not (word.isascii() and word.isalpha()):
+            letters = unicodedata.normalize("NFD", word.partition("'")[0])
+            word = letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))
+            if not word.isalpha():
+                return word
+        for suffix in self._suffixes.get(word[-1], ()):
             if word.endswith(suffix) and len(word) - len(suffix) >= _SHORTEST_STEM:
                 word = word[: -len(suffix)]
                 break

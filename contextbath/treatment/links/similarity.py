@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from contextbath.treatment.links.claims import MOST_CHARACTERS, Claim
+from contextbath.treatment.judge.notes import Note
+from contextbath.treatment.links.claims import MOST_CHARACTERS
 from contextbath.treatment.links.comparison import Comparison
 from contextbath.treatment.links.embeddings import Encoder
 from contextbath.treatment.links.features import Features
@@ -18,11 +19,11 @@ _AXIS_SCALE = 2.0
 class Similarity:
     """Each note is compared with a window of those before it, so the work stays linear."""
 
-    def __init__(self, claims: Sequence[Claim], encoder: Encoder) -> None:
-        self._vectors = vectors = encoder.encode_all([claim.note.text[:MOST_CHARACTERS] for claim in claims])
-        self._best_later = np.zeros(len(claims))
+    def __init__(self, notes: Sequence[Note], encoder: Encoder) -> None:
+        self._vectors = vectors = encoder.encode_all([note.text[:MOST_CHARACTERS] for note in notes])
+        self._best_later = np.zeros(len(notes))
         self._nearest: list[list[tuple[float, int]]] = []
-        for at in range(len(claims)):
+        for at in range(len(notes)):
             first = max(0, at - _WINDOW)
             scores = np.round((vectors[first:at] * vectors[at]).sum(axis=1), 4)
             self._best_later[first:at] = np.maximum(self._best_later[first:at], scores)

@@ -5,6 +5,8 @@ import math
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
+from itertools import repeat
+from operator import mul
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,7 +39,7 @@ class LinkWeights(NamedTuple):
 
 
 def total(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
-    return sum([weights[name] * value for name, value in features.items() if name in weights])
+    return sum(map(mul, map(weights.get, features, repeat(0.0)), features.values()), 0.0)
 
 
 def load_weights(place: str) -> LinkWeights:

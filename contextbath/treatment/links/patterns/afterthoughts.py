@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from contextbath.treatment.links.claims import CHOOSING, Claim
-from contextbath.treatment.links.comparison import Comparison, compare
+from contextbath.treatment.links.comparison import Comparison
 from contextbath.treatment.links.patterns.match import Match
 from contextbath.treatment.links.walk import Walk
 
 RULE = "afterthought"
 _REACH = 4
 _LONGEST_CHOICE = 2
+_CUES = frozenset({"retraction", "emphasis", "using"})
 _NOT_A_CHOICE = ("also", "pleasantry", "courtesy", "condition", "gives_up_next")
 
 
@@ -20,12 +21,14 @@ class Afterthoughts:
         self._walk = walk
 
     def take(self, at: int) -> Iterator[Match]:
-        claims, new = self._walk.claims, self._walk.claims[at]
-        if new.note.speaker not in ("person", "notes") or len(new.stems) > _LONGEST_CHOICE or not (cue := _cue(new)):
+        sketch, claims = self._walk.sketches[at], self._walk.claims
+        if _CUES.isdisjoint(sketch.cues) or len(sketch.stems) > _LONGEST_CHOICE or at in self._walk.formulas:
+            return
+        if sketch.note.speaker not in ("person", "notes") or not (cue := _cue(new := claims[at])):
             return
         near = [old for old in range(at - 1, max(-1, at - 1 - _REACH), -1) if self._walk.stands(old)]
         own = [old for old in near if claims[old].note.speaker == new.note.speaker and not claims[old].is_question]
-        found = [old for old in own if _is_bare_value(compare(claims[old], new))]
+        found = [old for old in own if _is_bare_value(self._walk.compare(old, at))]
         if not found and _is_bare_choice(new):
             found = [old for old in own if _names_a_choice(claims[old])]
         if found and new.stems.keys().isdisjoint(claims[found[0]].stems):

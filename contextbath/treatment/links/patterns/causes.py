@@ -18,11 +18,11 @@ class Causes:
         self._guesses: list[int] = []
 
     def take(self, at: int) -> Iterator[Match]:
-        claim = self._walk.claims[at]
-        if claim.mood == "guess":
-            if not any(cue in claim.cues for cue in _NOT_A_DIAGNOSIS):
+        sketch = self._walk.sketches[at]
+        if sketch.mood == "guess":
+            if sketch.cues.keys().isdisjoint(_NOT_A_DIAGNOSIS):
                 self._guesses = [*self._guesses[-2:], at]
-        elif "diagnosis" in claim.cues and _names_a_cause(claim):
+        elif "diagnosis" in sketch.cues and _names_a_cause(claim := self._walk.claims[at]):
             guesses = [old for old in self._guesses if at - old <= _REACH and self._walk.stands(old)]
             self._guesses = []
             # With two open guesses there may be two problems, and nothing says which one this is about.

@@ -1,9 +1,13 @@
 """Two instructions on one subject with different values: start tables with "a", and later with "b"."""
 
+import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from contextbath.treatment.links.claims import Claim
+from contextbath.treatment.judge.notes import Note
+from contextbath.treatment.links.claims import Claim, Sketch
 from contextbath.treatment.links.patterns.match import Match
 from contextbath.treatment.links.quantities import Value
 from contextbath.treatment.links.reasons import for_new_value
@@ -13,6 +17,8 @@ RULE = "changed-instruction"
 _INSTRUCTIONS_A_STEM = 12
 _LONGEST_SUBJECT = 8
 _LONGEST_PURPOSE = 10
+_QUOTE = re.compile(r"""[`"“‘]|['’](?<!\w.)""")
+_NAME = re.compile(rf"{_QUOTE.pattern}|[_/@.][\w./@-]|.[A-ZÀ-Ý]")
 
 
 class _Instruction(NamedTuple):
@@ -24,30 +30,56 @@ class _Instruction(NamedTuple):
 
 class Instructions:
     def __init__(self, walk: Walk) -> None:
-        self._claims = walk.claims
-        self._given: dict[str, list[_Instruction]] = {}
+        self._walk = walk
+        self._places: defaultdict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_INSTRUCTIONS_A_STEM))
+        self._given: dict[int, list[_Instruction]] = {}
 
     def take(self, at: int) -> Iterator[Match]:
-        claim = self._claims[at]
-        if claim.note.speaker not in ("person", "notes") or claim.mood in ("question", "report") or not claim.values:
+        sketch = self._walk.sketches[at]
+        if not _may_instruct(sketch):
             return
-        before = self._claims[at - 1] if at and self._claims[at - 1].note.turn == claim.note.turn else None
-        given = list(_instructions(at, claim, before))
-        for new in given:
-            earlier = {(old.at, old.value.start): old for stem in new.subject for old in self._given.get(stem, ())}
-            old = next((earlier[key] for key in sorted(earlier, reverse=True) if _agree(earlier[key], new)), None)
-            if old and old.value.amount != new.value.amount and _may_change(old.claim, claim):
+        stems = {*sketch.stems, *(self._walk.sketches[at - 1].stems if self._refers_back(at) else ())}
+        places = self._sharing(at, stems)
+        for stem in stems:
+            self._places[stem].append(at)
+        if not any(_may_change(self._walk.notes[old], sketch) for old in places):
+            return
+        claim = self._walk.claims[at]
+        for new in self._read(at):
+            earlier = (old for place in sorted(places, reverse=True) for old in reversed(self._read(place)))
+            old = next((old for old in earlier if old.subject & new.subject and _agree(old, new)), None)
+            if old and old.value.amount != new.value.amount and _may_change(old.claim.note, claim):
                 about = claim.spell(new.subject & old.subject)
                 why = f'{for_new_value(old.claim.quote(old.value), claim.quote(new.value))}, for "{about}"'
                 yield Match(old.at, RULE, why, keeps_old=True, heeds_traps=False)
-        for new in given:
-            for stem in new.subject:
-                self._given[stem] = [*self._given.get(stem, ())[1 - _INSTRUCTIONS_A_STEM :], new]
+
+    def _sharing(self, at: int, stems: set[str]) -> list[int]:
+        """The earlier instructions that have enough of these stems to be on the same subject."""
+        if at in self._walk.formulas:
+            return [old for old in self._walk.candidates(at) if _may_instruct(self._walk.sketches[old])]
+        shared = Counter(chain.from_iterable(map(self._places.__getitem__, stems)))
+        return [old for old, count in shared.items() if count > 1 or "using" in self._walk.sketches[at].cues]
+
+    def _refers_back(self, at: int) -> bool:
+        note, before = self._walk.notes[at], self._walk.sketches.get(at - 1)
+        return "anaphor" in note.reading.cues and before is not None and before.note.turn == note.turn
+
+    def _read(self, at: int) -> list[_Instruction]:
+        if at not in self._given:
+            claims = self._walk.claims
+            self._given[at] = list(_instructions(at, claims[at], claims[at - 1] if self._refers_back(at) else None))
+        return self._given[at]
 
 
-def _may_change(old: Claim, new: Claim) -> bool:
+def _may_instruct(sketch: Sketch | Claim) -> bool:
+    if sketch.note.speaker not in ("person", "notes") or sketch.mood in ("question", "report"):
+        return False
+    return (_NAME if "using" in sketch.cues else _QUOTE).search(sketch.note.text) is not None
+
+
+def _may_change(old: Note, new: Sketch | Claim) -> bool:
     """Two bare statements in one message are a list or a conflict."""
-    return old.note.turn != new.note.turn or new.signal != "none"
+    return old.turn != new.note.turn or new.signal != "none"
 
 
 def _instructions(at: int, claim: Claim, before: Claim | None) -> Iterator[_Instruction]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from contextbath.treatment.links.claims import CHOOSING, UNSETTLED, Claim
-from contextbath.treatment.links.comparison import Comparison, compare
+from contextbath.treatment.links.comparison import Comparison
 from contextbath.treatment.links.patterns.match import Match
 from contextbath.treatment.links.reasons import for_new_value
 from contextbath.treatment.links.walk import Walk
@@ -18,12 +18,13 @@ class Restatements:
         self._walk = walk
 
     def take(self, at: int) -> Iterator[Match]:
-        new = self._walk.claims[at]
-        if new.note.speaker not in ("person", "notes") or new.mood in UNSETTLED:
+        sketch = self._walk.sketches[at]
+        if sketch.note.speaker not in ("person", "notes") or sketch.mood in UNSETTLED or not self._walk.candidates(at):
             return
+        new = self._walk.claims[at]
         cue = _announcement(new)
         for old in reversed(self._walk.candidates(at) if cue or new.mood in CHOOSING else ()):
-            pair = compare(self._walk.claims[old], new)
+            pair = self._walk.compare(old, at)
             if (
                 pair.shared
                 and _may_replace(pair, cue)
