@@ -19,6 +19,7 @@ _LITERAL = re.compile(
     r"""`([^`]{1,80}+)`|(?<!\w)['‘"“]([^'"”\s][^'"”]{0,60}+)['"”](?!\w)|(?<![\w./@-])"""
     r"([\w-]{0,40}?[_/@.][\w./@-]{1,80}+)"
 )
+_MARK_OF_A_LITERAL = re.compile(r"""[`'‘"“_/@.][^ ]|` """)
 _PLAIN_GAPS = frozenset({" ", ", ", "", "-"})
 _BREAK = re.compile(r"[,;:]\s|[()—–]| - ")
 # These words say that something changes, or how sure the speaker is, and not what the note is about.
@@ -174,7 +175,7 @@ def _read_claim(note: Note, common: frozenset[str], stem_of: _Stems) -> Claim:
     text = note.text[:MOST_CHARACTERS].replace("’", "'")
     parts = _AROUND_WORDS.split(text)
     cased, gaps = parts[1::2], parts[::2]
-    words = Words([word.lower() for word in cased], cased, gaps)
+    words = Words([*map(str.lower, cased)], cased, gaps)
     breaks = [at for at, gap in enumerate(gaps[1:-1], 1) if gap != " " and _BREAK.search(gap)]
     cues, meanings = _in_force(note.reading.cues, breaks), stem_of.meanings
     amounts = list(quantities(words, meanings))
@@ -186,12 +187,10 @@ def _read_claim(note: Note, common: frozenset[str], stem_of: _Stems) -> Claim:
         if stem and at not in skipped:
             stems.setdefault(meanings.stem(words.lower[at]) if stem == _AMOUNT else stem, at)
     labels = _labels(amounts, words, cues) if amounts else []
-    amounts = [value for value in amounts if value not in labels]
     literals = list(_literals(text, parts))
-    amounts = [v for v in amounts if not any(code.start <= v.start < code.stop for code in literals)]
-    for value in literals:
-        skipped.update(range(value.start, value.stop))
-    values = [*literals, *amounts, *_names(words, common, skipped)][:_MOST_VALUES]
+    quoted = {at for value in literals for at in range(value.start, value.stop)}
+    amounts = [value for value in amounts if value not in labels and value.start not in quoted]
+    values = [*literals, *amounts, *_names(words, common, skipped | quoted)][:_MOST_VALUES]
     groups: dict[tuple[str, int], list[str]] = {}
     for stem in filter(meanings.groups.__contains__, stems):
         for group in meanings.groups[stem]:
@@ -207,8 +206,8 @@ def _read_claim(note: Note, common: frozenset[str], stem_of: _Stems) -> Claim:
         given_up = _after(cues.get("gives_up_next", ()), ends) | _before(cues.get("gives_up_previous", ()), breaks)
         given_up |= _after([found for found in cues.get("but_not", ()) if found.start in breaks], ends)
         denied = _after([found for found in cues.get("negation", ()) if found.stop not in breaks], stops)
-    verb = min([len(cased), *(found.start for found in cues.get("verb", ())[:1]), *(v.start for v in amounts[:1])])
-    scoped = {at for found in cues.get("scope", ()) for at in range(found.stop, found.stop + 3)}
+    verb = min(cues["verb"][0].start if "verb" in cues else len(cased), amounts[0].start if amounts else len(cased))
+    scoped = {found.stop + step for found in cues["scope"] for step in range(3)} if "scope" in cues else ()
     asks = is_question(note.text)
     return Claim(
         note,
@@ -218,7 +217,7 @@ def _read_claim(note: Note, common: frozenset[str], stem_of: _Stems) -> Claim:
         stems,
         values,
         frozenset([stem for stem, at in stems.items() if at < verb][:3]),
-        frozenset([stem for stem, at in stems.items() if at in scoped]),
+        frozenset([stem for stem, at in stems.items() if at in scoped] if scoped else ()),
         given_up,
         denied,
         groups,
@@ -285,7 +284,7 @@ def _before(found: Iterable[range], breaks: list[int], reach: int = 6) -> frozen
 
 def _literals(text: str, parts: list[str]) -> Iterator[Value]:
     """Quoted text, code, and names such as paths."""
-    if _PLAIN_GAPS.issuperset(parts[:-1:2]):
+    if _PLAIN_GAPS.issuperset(parts[:-1:2]) or not _MARK_OF_A_LITERAL.search(text):
         return
     place, offset = 0, len(parts[0])
     for match in _LITERAL.finditer(text):
@@ -307,7 +306,7 @@ def _names(words: Words, common: frozenset[str], skipped: set[int]) -> Iterator[
     """Runs of capitalised words inside a sentence."""
     stop = 1
     for at, word in enumerate(words.cased):
-        if at >= stop and word[0].isupper() and at not in skipped and words.lower[at] not in common:
+        if word[0].isupper() and at >= stop and at not in skipped and words.lower[at] not in common:
             stop = at + 1
             while words.following(stop) and words.cased[stop][0].isupper() and stop not in skipped:
                 stop += 1

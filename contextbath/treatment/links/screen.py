@@ -11,7 +11,8 @@ from contextbath.treatment.links.conversation import FEW_WORDS, REACH_OF_A_GUESS
 _NOTES_A_STEM = 4
 _JUST_BEFORE = 6
 _NEAR = 20
-_RARE = 3
+_RARE = 6
+_SHORT_SERIES = 3
 # A form of sentence is a formula once this many notes have it, and this share of them all.
 _FORMULA, _FORMULA_SHARE = 12, 0.005
 _SETTLING = frozenset({"cleared", "cause", "negation"})
@@ -22,13 +23,16 @@ _ASSERTING = STATING | DECIDING
 
 
 def eventful(notes: Sequence[Note]) -> list[int]:
-    """The places of all notes but an agent's plain narration of a run, which neither corrects nor is corrected."""
+    """The places of all notes but the plain narration of a run, which neither corrects nor is corrected."""
+    # A person who speaks once only sets the task.
+    speaks_once = len({note.turn for note in notes if note.speaker == "person"}) == 1
+    narrators = ("agent", "person") if speaks_once else ("agent",)
     places: set[int] = set()
     subjects: dict[tuple[str, ...], int] = {}
     guess = -REACH_OF_A_HINT
     for at, note in enumerate(notes):
         words, cues, _ = note.reading
-        if note.speaker != "agent" or not note.is_in_a_run or not _EVENTFUL.isdisjoint(cues):
+        if note.speaker not in narrators or not note.is_in_a_run or not _EVENTFUL.isdisjoint(cues):
             places.add(at)
             guess = at if "hedge" in cues else guess
             if "retraction" in cues or (note.speaker == "person" and not _OBJECTING.isdisjoint(cues)):
@@ -56,12 +60,12 @@ def leads(sketches: Mapping[int, Sketch], spread: Counter[str], formulas: set[in
     series = Counter(wordings)
     twins: defaultdict[frozenset[str], list[int]] = defaultdict(list)
     places: defaultdict[str, list[int]] = defaultdict(list)
-    found = {}
+    found, guess = {}, -_NEAR
     for (at, new), wording in zip(sketches.items(), wordings, strict=True):
         olds, same = set[int](), twins[wording]
         if at in formulas:
             left = series[wording] - len(same) - 1
-            is_short = series[wording] <= _RARE
+            is_short = series[wording] <= _SHORT_SERIES
             for group in (same[-1 if left else -_NOTES_A_STEM :], *map(places.__getitem__, wording & rare_stems)):
                 for old in reversed(group):
                     if old not in formulas or _follows(sketches[old], new, is_short, is_last=not left):
@@ -70,13 +74,14 @@ def leads(sketches: Mapping[int, Sketch], spread: Counter[str], formulas: set[in
         else:
             for stem in _rarest(new, wording, spread):
                 olds.update(places[stem][-_NOTES_A_STEM:])
-            if new.signal != "none" or not _SETTLING.isdisjoint(new.cues) or _is_alert(new):
+            if _is_alert(new) or (at - guess <= REACH_OF_A_GUESS and not _SETTLING.isdisjoint(new.cues)):
                 first = at - _NEAR
                 olds.update([old for stem in wording for old in places[stem][-_NOTES_A_STEM:] if old >= first])
                 if "retraction" in new.cues:
                     olds.update(sketches.keys() & range(at - _JUST_BEFORE, at))
         if olds and (linkable := [old for old in olds if could_link(sketches[old], new, at - old)]):
             found[at] = linkable
+        guess = at if new.mood == "guess" else guess
         same.append(at)
         for stem in wording:
             places[stem].append(at)
@@ -100,7 +105,11 @@ def _rarest(new: Sketch, wording: frozenset[str], spread: Counter[str]) -> Colle
 
 
 def _is_alert(new: Sketch) -> bool:
-    return _turns(new) if new.note.speaker == "agent" else new.has_amount or bool(new.given_up)
+    if new.given_up or "retraction" in new.cues:
+        return True
+    if new.note.speaker == "agent":
+        return (new.has_amount and new.signal != "none") or _turns(new)
+    return new.has_amount or new.signal != "none"
 
 
 def _turns(new: Sketch) -> bool:
@@ -140,9 +149,11 @@ def could_link(old: Sketch, new: Sketch, distance: int) -> bool:
     if speaker == "person":
         if not is_announced:
             return is_other_turn and old.note.speaker == "person" and (gives_up or has_amounts)
-        return gives_up or has_amounts or (is_other_turn and (is_close or old.mood in DECIDING))
+        objects = is_close or (new.signal == "strong" and old.mood in DECIDING)
+        return gives_up or has_amounts or (is_other_turn and objects)
     if old.note.speaker == "person" or old.mood in UNSETTLED or new.mood in UNSETTLED:
         return False
     if is_other_turn and (old.mood == "plan" or "own_change" in old.cues) and distance <= REACH_OF_A_HINT:
         return gives_up or _turns(new)
-    return (is_other_turn and old.mood in DECIDING and gives_up) or (is_announced and has_amounts and is_close)
+    is_measured_again = is_announced and has_amounts and is_close and "verb" in old.cues
+    return is_measured_again or (is_other_turn and old.mood in DECIDING and gives_up)

@@ -1,9 +1,8 @@
 """Two instructions on one subject with different values: start tables with "a", and later with "b"."""
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from contextbath.treatment.judge.notes import Note
@@ -31,7 +30,7 @@ class _Instruction(NamedTuple):
 class Instructions:
     def __init__(self, walk: Walk) -> None:
         self._walk = walk
-        self._places: defaultdict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_INSTRUCTIONS_A_STEM))
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
         self._given: dict[int, list[_Instruction]] = {}
 
     def take(self, at: int) -> Iterator[Match]:
@@ -57,7 +56,7 @@ class Instructions:
         """The earlier instructions that have enough of these stems to be on the same subject."""
         if at in self._walk.formulas:
             return [old for old in self._walk.candidates(at) if _may_instruct(self._walk.sketches[old])]
-        shared = Counter(chain.from_iterable(map(self._places.__getitem__, stems)))
+        shared = Counter([old for stem in stems for old in self._places[stem][-_INSTRUCTIONS_A_STEM:]])
         return [old for old, count in shared.items() if count > 1 or "using" in self._walk.sketches[at].cues]
 
     def _refers_back(self, at: int) -> bool:
