@@ -51,7 +51,8 @@ class Meanings:
         """By their last letter."""
         for suffix in table.get("suffixes", ()):
             self._suffixes.setdefault(suffix[-1], []).append(suffix)
-        groups = [[self._root(word) for word in group.split()] for group in table.get("synonyms", ())]
+        self._synonyms: dict[str, str] = {}
+        groups = [[self.stem(word) for word in group.split()] for group in table.get("synonyms", ())]
         self._synonyms = {root: group[0] for group in groups for root in group}
         self.groups: dict[str, list[tuple[str, int]]] = {}
         """For a stem, each group that it is in, as the relation and the group's number."""
@@ -61,22 +62,18 @@ class Meanings:
                     self.groups.setdefault(stem, []).append((relation, number))
 
     def stem(self, word: str) -> str:
-        root = self._root(word)
-        return self._synonyms.get(root, root)
-
-    def _root(self, word: str) -> str:
         if not (word.isascii() and word.isalpha()):
             letters = unicodedata.normalize("NFD", word.partition("'")[0])
             word = letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))
             if not word.isalpha():
-                return word
+                return self._synonyms.get(word, word)
         for suffix in self._suffixes.get(word[-1], ()):
             if word.endswith(suffix) and len(word) - len(suffix) >= _SHORTEST_STEM:
                 word = word[: -len(suffix)]
                 break
         if len(word) > _SHORTEST_STEM and word[-1] == word[-2]:
             word = word[:-1]
-        return word[:_LONGEST_STEM]
+        return self._synonyms.get(root := word[:_LONGEST_STEM], root)
 
 
 @functools.cache

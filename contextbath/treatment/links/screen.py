@@ -56,6 +56,7 @@ def leads(sketches: Mapping[int, Sketch], spread: Counter[str], formulas: set[in
     """For some notes, the earlier ones that they may have a link to."""
     recurring = {stem for stem, count in spread.items() if count > 1}
     rare_stems = {stem for stem in recurring if spread[stem] <= _RARE}
+    # Notes with the same wording are twins: they differ only in values, and in words that no other note has.
     wordings = [sketch.stems & recurring for sketch in sketches.values()]
     series = Counter(wordings)
     twins: defaultdict[frozenset[str], list[int]] = defaultdict(list)
@@ -64,11 +65,10 @@ def leads(sketches: Mapping[int, Sketch], spread: Counter[str], formulas: set[in
     for (at, new), wording in zip(sketches.items(), wordings, strict=True):
         olds, same = set[int](), twins[wording]
         if at in formulas:
-            left = series[wording] - len(same) - 1
-            is_short = series[wording] <= _SHORT_SERIES
-            for group in (same[-1 if left else -_NOTES_A_STEM :], *map(places.__getitem__, wording & rare_stems)):
+            is_short, is_last = series[wording] <= _SHORT_SERIES, series[wording] == len(same) + 1
+            for group in (same[-_NOTES_A_STEM if is_last else -1 :], *map(places.__getitem__, wording & rare_stems)):
                 for old in reversed(group):
-                    if old not in formulas or _follows(sketches[old], new, is_short, is_last=not left):
+                    if old not in formulas or _follows(sketches[old], new, is_short, is_last):
                         olds.add(old)
                         break
         else:
@@ -144,7 +144,7 @@ def could_link(old: Sketch, new: Sketch, distance: int) -> bool:
     if not (is_close or gives_up or distance <= _JUST_BEFORE):
         return False
     if speaker == "notes":
-        differs = has_amounts or ("negation" in cues) != ("negation" in old.cues)
+        differs = new.mood in _ASSERTING and (has_amounts or ("negation" in cues) != ("negation" in old.cues))
         return gives_up or (is_close and differs) or (is_announced and (is_close or has_amounts))
     if speaker == "person":
         if not is_announced:

@@ -81,10 +81,8 @@ class Walk:
         """Most of what is said in a run could make no link whatever its score, so it need not be scored."""
         if at not in self._overlaps:
             return True
-        if not self.needs_evidence(at):
-            return False
         claim = self.claims[at]
-        if not self._is_screened and is_alert(claim) and claim.signal != "none":
+        if not self.needs_evidence(at) or (not self._is_screened and is_alert(claim) and claim.signal != "none"):
             return False
         pairs = ((self.compare(old, at), at - old) for old in self.candidates(at))
         return not any(might_link(pair, distance) for pair, distance in pairs)
@@ -151,6 +149,8 @@ class Walk:
         """Why the earlier note is not among the options of the later one, or ""."""
         if not self.stands(old):
             return "the earlier note had already been replaced"
+        if old not in self._overlaps.get(at, {}) and self._is_screened:
+            return "in a long context, their words and cues show too little sign of a link, or other notes show more"
         if old not in self._overlaps.get(at, {}):
             return "other notes are nearer, or share more words and values with the later one"
         if all(option.old != old for option in self.options(at)):
