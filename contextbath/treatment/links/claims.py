@@ -147,11 +147,11 @@ class Claims(dict[int, Claim]):
         has_amount = _AMOUNT in stems
         if has_amount and "verb" in cues and (first := stems.index(_AMOUNT)) < cues["verb"][0].start:
             stems[first] += words[first]  # it says which thing is meant
-        for cue in _OFF_TOPIC.intersection(cues):
+        for cue in filter(_OFF_TOPIC.__contains__, cues):
             for found in cues[cue]:
                 stems[found.start : found.stop] = [""] * len(found)
         given_up: list[str] = []
-        for cue in _GIVING_UP.intersection(cues):
+        for cue in filter(_GIVING_UP.__contains__, cues):
             found = cues[cue][0]
             if cue != "but_not" or ", not " in note.text:
                 given_up += stems[: found.start][-3:] if cue == "gives_up_previous" else stems[found.stop :][:4]
@@ -179,7 +179,7 @@ def _read_claim(note: Note, common: frozenset[str], stem_of: _Stems) -> Claim:
     breaks = [at for at, gap in enumerate(gaps[1:-1], 1) if gap != " " and _BREAK.search(gap)]
     cues, meanings = _in_force(note.reading.cues, breaks), stem_of.meanings
     amounts = list(quantities(words, meanings))
-    skipped = {at for cue in _OFF_TOPIC.intersection(cues) for found in cues[cue] for at in found}
+    skipped = {at for cue in filter(_OFF_TOPIC.__contains__, cues) for found in cues[cue] for at in found}
     for value in amounts:
         skipped.update(range(value.start, value.stop))
     stems: dict[str, int] = {}

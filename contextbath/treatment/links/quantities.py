@@ -57,9 +57,9 @@ class Words(NamedTuple):
 
 
 def quantities(words: Words, meanings: Meanings) -> Iterator[Value]:
-    done = 0
+    done, value_words = 0, meanings.value_words
     for at, word in enumerate(words.lower):
-        if at >= done and (word in meanings.value_words or word[0].isdecimal()):
+        if (word in value_words or word[0].isdecimal()) and at >= done:
             value = _in_digits(words, at, meanings) if word[0].isdecimal() else _in_words(words, at, meanings)
             if value:
                 done = value.stop

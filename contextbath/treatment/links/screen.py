@@ -40,7 +40,7 @@ def eventful(notes: Sequence[Note]) -> list[int]:
         elif at - guess < REACH_OF_A_HINT and ("cleared" in cues or "negation" in cues):
             places.add(at)
         if "verb" in cues and cues["verb"][0].start > 1:
-            first = subjects.setdefault(tuple(words[: cues["verb"][0].stop]), at)
+            first = subjects.setdefault(tuple(words[1 : cues["verb"][0].stop]), at)
             places.update((first, at) if first != at else ())
     return sorted(places)
 
@@ -123,8 +123,11 @@ def _turns(new: Sketch) -> bool:
 def could_link(old: Sketch, new: Sketch, distance: int) -> bool:
     """What `conversation` and `doubts` ask of a link, as far as it shows in a sketch."""
     shared, cues, speaker = len(old.stems & new.stems), new.cues, new.note.speaker
-    if "retraction" in cues:
-        return shared > 0 or distance <= _JUST_BEFORE
+    if speaker != "notes" and old.note.text.endswith(":"):
+        return False
+    is_open_to_agents = old.note.speaker != "person" and old.mood not in ("question", "step")
+    if "retraction" in cues and (speaker != "agent" or is_open_to_agents):
+        return shared > 0 or distance <= (2 if speaker == "agent" else _JUST_BEFORE)
     if shared < 1 + (distance > _NEAR):
         return False
     is_announced = new.signal != "none" and cues.keys() != old.cues.keys()
@@ -151,7 +154,7 @@ def could_link(old: Sketch, new: Sketch, distance: int) -> bool:
             return is_other_turn and old.note.speaker == "person" and (gives_up or has_amounts)
         objects = is_close or (new.signal == "strong" and old.mood in DECIDING)
         return gives_up or has_amounts or (is_other_turn and objects)
-    if old.note.speaker == "person" or old.mood in UNSETTLED or new.mood in UNSETTLED:
+    if not is_open_to_agents or new.mood in UNSETTLED:
         return False
     if is_other_turn and (old.mood == "plan" or "own_change" in old.cues) and distance <= REACH_OF_A_HINT:
         return gives_up or _turns(new)
