@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 import contextbath
-from contextbath.treatment.analysis import analyse
+from contextbath.treatment.pipeline import analyse
 from contextbath.treatment.links import claims, find_links, why_not
 from tests.chat import agent, call, user
 from tests.links.test_any_wording import notes
