@@ -94,7 +94,7 @@ def parse_json(text: str) -> Any:
         value = json.loads(text, parse_constant=int)  # `int` refuses NaN and Infinity
     except (ValueError, RecursionError):
         return None
-    return None if is_too_deep(value) else value
+    return None if text.count("[") + text.count("{") > MAX_DEPTH and is_too_deep(value) else value
 
 
 def parse_toml(text: str) -> Json:
@@ -111,7 +111,7 @@ def parse_toml(text: str) -> Json:
 
 def respell(data: Mapping[Any, Any], names: Iterable[str], refuse: str | None = None) -> Json:
     """Give keys the spelling in `names` and drop nulls. With `refuse`, any other key is an unknown `refuse`."""
-    spelling = {fold_key(name): name for name in names}
+    spelling = _spellings(tuple(names))
     found: Json = {}
     for key, value in data.items():
         name = spelling.get(fold_key(key))
@@ -123,6 +123,11 @@ def respell(data: Mapping[Any, Any], names: Iterable[str], refuse: str | None = 
             raise ValueError(f"{name!r} is given twice, in different spellings")
         found[name or key] = value
     return found
+
+
+@functools.lru_cache(maxsize=64)
+def _spellings(names: tuple[str, ...]) -> dict[str, str]:
+    return {fold_key(name): name for name in names}
 
 
 def as_text(value: Any) -> str:

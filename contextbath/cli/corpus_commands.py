@@ -105,10 +105,10 @@ def fit(arguments: Namespace) -> None:
 
 def fit_ranker(arguments: Namespace) -> None:
     from contextbath.workbench import rank_training
-    from contextbath.workbench.corpus import named_cases
 
     refuse_overwrite(arguments.out, [*arguments.paths, arguments.rules])
-    cases, rules = named_cases(arguments.paths, arguments.max_megabytes), contextbath.Ruleset.load(arguments.rules)
+    cases = stream_cases(arguments.paths, max_megabytes=arguments.max_megabytes)
+    rules = contextbath.Ruleset.load(arguments.rules)
     print(rank_training.fit_ranker(cases, rules, arguments.out, arguments.fresh))
     _wrote(arguments.out)
 

@@ -140,6 +140,7 @@ class Selection(Table):
     repeated: Share = 0.15
     """What is left of a line's value once the same text is shown."""
     longest_alert: Share = 0.25
+    reach: NonNegativeFloat = 2
     block_lines: PositiveInt = 5
 
     before_error: NonNegativeInt = 3

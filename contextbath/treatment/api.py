@@ -1,5 +1,6 @@
 """`treat`, and the `Treatment` that it returns."""
 
+import gc
 from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
@@ -68,7 +69,14 @@ def treat(
 ) -> Treatment:
     """Sort a context into keep, archive and discard, and write a compact one of at most `budget` tokens."""
     request, rules = Request.of(request), Ruleset.load(rules)
-    record = pipeline.run(request, rules, None if budget is None else checked_budget(budget), tokenizer)
+    # A treatment makes a great many small values, which live to its end, so collecting on the way only costs time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        record = pipeline.run(request, rules, None if budget is None else checked_budget(budget), tokenizer)
+    finally:
+        if was_collecting:
+            gc.enable()
     return Treatment(**vars(record))
 
 

@@ -20,6 +20,7 @@ from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.masked import masked_request
 from contextbath.treatment.model import Document, Entry, Fragment, Link, Source, Verdict
 from contextbath.treatment.record import Record
+from contextbath.treatment.split.bulk import texts_of
 from contextbath.values import Json
 from contextbath.version import __version__
 
@@ -48,8 +49,11 @@ def text_of(document: Document, name: str) -> str:
         return "\n".join(source.text for source in document.sources if source.call == call)
     source, _, number = name.rpartition(".")
     span = document.spans[spans[source]] if source in spans else range(0)
-    if number.isascii() and number.isdigit() and len(number) < 12 and 0 < int(number) <= len(span):
-        return document.fragments[span[int(number) - 1]].text
+    is_bulk = len(span) == 1 and document.fragments[span.start].form == "bulk"
+    texts = texts_of(document.fragments[span.start]) if is_bulk else span
+    if number.isascii() and number.isdigit() and len(number) < 12 and 0 < int(number) <= len(texts):
+        found = texts[int(number) - 1]
+        return found if isinstance(found, str) else document.fragments[found].text
     raise InputError(f"no text has the id {name[:80]!r} in this treatment")
 
 

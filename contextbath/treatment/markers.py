@@ -65,7 +65,7 @@ _LOOKALIKE = re.compile(
     rf"\[(?:×\d|output\]|pasted\]|Compacted history|{CALL_ID}\b)|(?:- )?(?:{'|'.join(LABELS.values())})|{GAP}"
     rf"|- (?:{'|'.join(FACT_LABELS + FILE_LABELS)}): "
 )
-_LONGEST_HEADING = max(map(len, HEADINGS)) + 8
+_SUSPECT_OPENINGS = {text[0] for text in (*HEADINGS, *LABELS.values(), *"[-#*:", GAP)}
 
 
 def anchor(number: int) -> str:
@@ -87,8 +87,9 @@ def gap(line: int) -> str:
 def indent(line: str) -> str:
     """What goes before a line of input. No heading or marker is indented, and a line that imitates one is quoted."""
     bare = line.strip()
-    is_heading = len(bare) < _LONGEST_HEADING and bare.strip("#*: ") in HEADINGS
-    return " > " if is_heading or _LOOKALIKE.match(bare) or "replaced by #" in bare else " "
+    if bare[:1] in _SUSPECT_OPENINGS and (bare.strip("#*: ") in HEADINGS or _LOOKALIKE.match(bare)):
+        return " > "
+    return " > " if "replaced by #" in bare else " "
 
 
 def quoted(text: str) -> str:

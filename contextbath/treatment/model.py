@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 Speaker = Literal["person", "agent", "notes", "summary", "harness", "tool"]
 Part = Literal["goal", "constraint", "prose", "paste", "call", "argument", "output"]
-Form = Literal["sentence", "item", "heading", "code", "quote", "line", "json", "piece"]
+Form = Literal["sentence", "item", "heading", "code", "quote", "line", "json", "piece", "bulk"]
 Fate = Literal["keep", "archive", "discard"]
 Certainty = Literal["sure", "likely", "rejected"]
 

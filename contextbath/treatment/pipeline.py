@@ -21,6 +21,7 @@ from contextbath.treatment.render import lay_out
 from contextbath.treatment.select import Selection, select
 from contextbath.treatment.settle import revise, settle
 from contextbath.treatment.split import split
+from contextbath.treatment.split.bulk import find_bulk
 from contextbath.treatment.split.replies import find_replies
 from contextbath.treatment.ties import tie
 
@@ -48,11 +49,12 @@ def run(request: Request, rules: Ruleset, budget: int | None, tokenizer: str) ->
 
 
 def analyse(request: Request, rules: Ruleset, room: int | None = None) -> Analysis:
-    """`room` is the budget in characters, which only decides where an over-long line is cut."""
+    """`room` is the budget in characters, which only decides how finely the text is split."""
     lexicon = rules.lexicon()
     sources = gather(request, rules.mask_secrets)
-    document = split(sources, room, lexicon)
-    calls = read_calls(document)
+    calls = read_calls(sources)
+    bulk = find_bulk(sources, calls, room, rules.selection.reach)
+    document = split(sources, room, bulk, lexicon)
     judged = judge(document, calls, rules)
     events = read_events(document, calls, judged.verdicts)
     state = read_state(document, events)

@@ -7,6 +7,7 @@ from contextbath.request import Request
 from contextbath.rulesets.kinds import DISCARDED_KINDS
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.model import Document, Entry, Fate, Link, Verdict
+from contextbath.treatment.split.bulk import texts_of
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Record:
     def fragments(self) -> Iterator[Entry]:
         """Every fragment of the input in order, with its fate, rule and evidence."""
         for source, span in zip(self.document.sources, self.document.spans, strict=True):
-            for number, position in enumerate(span, 1):
+            texts = ((position, text) for position in span for text in texts_of(self.document.fragments[position]))
+            for number, (position, text) in enumerate(texts, 1):
                 kind, rule, evidence, _ = self.verdicts[position]
                 fate: Fate = "keep" if position in self.kept else "discard" if kind in DISCARDED_KINDS else "archive"
-                text = self.document.fragments[position].text
                 yield Entry(f"{source.id}.{number}", source.speaker, source.tool, text, fate, kind, rule, evidence)

@@ -25,6 +25,7 @@ _TOKENS = [
         ("eyJ", r"[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]{8,}"),
     )
 ]
+_ANY_OPENING = re.compile("|".join(opening for opening, _ in _TOKENS))
 _PRIVATE_KEY = re.compile(
     r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----)"
     r"(?:(?:\s|\\[nr])++(?:\d{1,6}[→\t|])?(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\[nr])++-----END)|"
@@ -42,14 +43,14 @@ _QUOTED_VALUE = re.compile(r"[^\"'`\\\n]{4,400}(?=\\?[\"'`])")
 _BARE_VALUE = re.compile(r"[^\s\"'`,;\\]{4,400}(?<![.)\]}])")
 _PLACEHOLDER = re.compile(r"[$<{%*\[(=/~]|(?:none|null|true|false|required|optional|string)$|x{3}|your", re.IGNORECASE)
 _CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*\.[A-Za-z_][\w.]*$")
-_LONGEST_NAME, _SHORTEST_SECRET = 12, 8
+_LONGEST_NAME, _SHORTEST_SECRET, _SHORT = 12, 8, 120
 
 
 def redact(text: str) -> str:
     """`text` with each recognised secret replaced by `[secret]`."""
     if len(text) < _SHORTEST_SECRET:
         return text
-    for opening, pattern in _TOKENS:
+    for opening, pattern in _TOKENS if len(text) > _SHORT or _ANY_OPENING.search(text) else ():
         if opening in text:
             text = pattern.sub(MASK, text)
     if "PRIVATE KEY" in text:
@@ -82,7 +83,7 @@ def _mask_assignments(text: str) -> str:
 def _name_positions(text: str) -> list[int]:
     lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     positions = []
-    for name in _NAMES:
+    for name in filter(lower.__contains__, _NAMES):
         at = lower.find(name)
         while at >= 0:
             positions.append(at)

@@ -20,10 +20,10 @@ def fragment_rows(treatment: Treatment, count: Callable[[str], int]) -> list[Jso
             **entry._asdict(),
             "fragment": entry.id,
             "tokens": count(entry.text),
-            "also": " ".join(rule.name for rule in rivals.get(position, ())),
-            "is_contested": any(rule.kind != entry.kind for rule in rivals.get(position, ())),
+            "also": " ".join(rule.name for rule in rivals.get(entry.id, ())),
+            "is_contested": any(rule.kind != entry.kind for rule in rivals.get(entry.id, ())),
         }
-        for position, entry in enumerate(treatment.fragments())
+        for entry in treatment.fragments()
     ]
 
 

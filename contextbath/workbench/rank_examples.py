@@ -64,7 +64,7 @@ class Lesson(NamedTuple):
 
 def lesson_of(case: Case, rules: Ruleset) -> Lesson:
     labels = case.labels or Labels()
-    analysis = analyse(case.request, rules)
+    analysis = analyse(case.request, rules, case.budget and 4 * case.budget)
     timeline, text = Timeline(analysis), _Text(analysis.document)
     probes = [probe.evidence for probe in labels.probes]
     quoted = [*probes, *(pair.new for pair in labels.corrections), *((quote,) for quote in labels.must_keep)]
@@ -122,7 +122,7 @@ def _sampled(head: str, table: Table, targets: Real, needs: int) -> Iterator[Exa
     rows = np.flatnonzero((targets > 0) | (np.arange(len(targets)) % stride == 0))
     columns = {"bias": 0}
     pairs = [(row, 0) for row in range(len(rows))]
-    for options, codes in table.factors:
+    for options, codes, _ in table.factors:
         numbered = {
             code: [columns.setdefault(name, len(columns)) for name in options[code]]
             for code in np.unique(codes[rows]).tolist()

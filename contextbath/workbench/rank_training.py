@@ -15,48 +15,38 @@ from contextbath.cases import Case
 from contextbath.errors import InputError
 from contextbath.files import PathLike, write_atomically
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.rank.table import WORD, Real
+from contextbath.treatment.rank.table import Real
 from contextbath.treatment.rank.weights import HEADS, SHARED, RankWeights, load_weights, to_toml
 from contextbath.treatment.tokens import estimate
 from contextbath.workbench.rank_examples import Examples, Lesson, lesson_of
 from contextbath.workbench.replay import replay
 
 FEWEST_NEEDED = 20
-FEWEST_PROJECTS_A_WORD = 3
-_FEWEST_CASES_A_WORD, _FEWEST_CASES = 25, 3
-# How hard each weight is held to where it started. A word is held hardest, since there are many to pick from.
-_PENALTY, _OWN_PENALTY, _WORD_PENALTY, _BIAS_PENALTY = 12.0, 30.0, 100.0, 0.01
+_FEWEST_CASES = 3
+# How hard each weight is held to where it started, and a head's own weight to the one that it shares.
+_PENALTY, _OWN_PENALTY, _BIAS_PENALTY = 12.0, 30.0, 0.01
 # Nothing gains from being older or further away. Without this limit, a fit follows the accidents of its cases.
 FALLING = re.compile(r"distance|^age ")
 _SMALLEST_WEIGHT = 0.03
 
 
-Project = tuple[str, str]
 
 
 class RankerFit(NamedTuple):
     path: Path
     cases: int
-    projects: int
     needed: int
     weights: int
 
     def __str__(self) -> str:
         return (
             f"Wrote {self.weights:,} weights to {self.path}, from {self.needed:,} needed sentences, lines and "
-            f"identifiers in {self.cases:,} cases of {self.projects:,} project(s)."
+            f"identifiers in {self.cases:,} cases."
         )
 
 
-def project_of(corpus: str, case: Case) -> Project:
-    """A case's `project`, else its id up to the first slash, else its corpus; after the corpus that named it."""
-    named = case.extra.get("project") or (case.id.partition("/")[0] if "/" in case.id else "")
-    return (corpus, str(named)) if named else ("", corpus)
-
-
-def lessons_of(cases: Iterable[tuple[str, Case]], rules: Ruleset) -> list[tuple[Project, Lesson]]:
-    lessons = ((project_of(corpus, case), lesson_of(own, rules)) for corpus, case in cases for own in _labelled(case))
-    return [(project, lesson) for project, lesson in lessons if lesson.examples]
+def lessons_of(case: Case, rules: Ruleset) -> list[Lesson]:
+    return [lesson for own in _labelled(case) if (lesson := lesson_of(own, rules)).examples]
 
 
 def _labelled(case: Case) -> Iterator[Case]:
@@ -66,28 +56,27 @@ def _labelled(case: Case) -> Iterator[Case]:
         yield replace(own, labels=unsaid)
 
 
-def fit_ranker(cases: Iterable[tuple[str, Case]], rules: Ruleset, out: PathLike, is_fresh: bool = False) -> RankerFit:
+def fit_ranker(cases: Iterable[Case], rules: Ruleset, out: PathLike, is_fresh: bool = False) -> RankerFit:
     """Write weights for `selection.ranker`. Unless `is_fresh`, they start from the rule set's own."""
     start = None if is_fresh else load_weights(rules.selection.ranker)
-    lessons = lessons_of(cases, rules)
-    needed = sum(np.count_nonzero(examples.targets) for _, lesson in lessons for examples in lesson.examples)
+    lessons = [lesson for case in cases for lesson in lessons_of(case, rules)]
+    needed = sum(np.count_nonzero(examples.targets) for lesson in lessons for examples in lesson.examples)
     if needed < FEWEST_NEEDED:
         raise InputError(
             f"too little to learn from: the labels quote {needed} sentences, lines and identifiers, and "
             f"{FEWEST_NEEDED} is the least. Label more under `probes`, `mustKeep`, `neededLines` or `neededIdentifiers`"
         )
     weights = learn(lessons, start)
-    size, projects = sum(map(len, weights.values())), len({project for project, _ in lessons})
-    return RankerFit(write_atomically(out, to_toml(weights)), len(lessons), projects, int(needed), size)
+    return RankerFit(write_atomically(out, to_toml(weights)), len(lessons), int(needed), sum(map(len, weights.values())))
 
 
-def learn(lessons: Sequence[tuple[Project, Lesson]], start: RankWeights | None = None) -> RankWeights:
+def learn(lessons: Sequence[Lesson], start: RankWeights | None = None) -> RankWeights:
     """A probe needs only one of its quotes, so the sentences are fitted again for those that the first fit prefers."""
     start = start or {head: {} for head in HEADS}
     first = _fitted(lessons, start, [head for head in HEADS if head not in SHARED])
     credited = [
-        (project, lesson.with_credit_for([special.expit(_odds(examples, first)) for examples in lesson.examples]))
-        for project, lesson in lessons
+        lesson.with_credit_for([special.expit(_odds(examples, first)) for examples in lesson.examples])
+        for lesson in lessons
     ]
     weights = start | first | _fitted(credited, start, ["sentence", "call"])
     return {
@@ -96,10 +85,10 @@ def learn(lessons: Sequence[tuple[Project, Lesson]], start: RankWeights | None =
     }
 
 
-def _fitted(lessons: Sequence[tuple[Project, Lesson]], start: RankWeights, families: list[str]) -> RankWeights:
+def _fitted(lessons: Sequence[Lesson], start: RankWeights, families: list[str]) -> RankWeights:
     weights = {head: dict(start[head]) for head in HEADS if SHARED.get(head, head) in families}
     for family in families:
-        taught = [(p, e) for p, lesson in lessons for e in lesson.examples if SHARED.get(e.head, e.head) == family]
+        taught = [e for lesson in lessons for e in lesson.examples if SHARED.get(e.head, e.head) == family]
         for (head, name), change in _changes(family, taught, start).items() if taught else ():
             weights[head][name] = weights[head].get(name, 0.0) + change
     return weights
@@ -110,11 +99,11 @@ def _odds(examples: Examples, weights: RankWeights) -> Real:
     return np.asarray(examples.features @ [sum(table.get(name, 0.0) for table in tables) for name in examples.names])
 
 
-def _changes(family: str, taught: list[tuple[Project, Examples]], start: RankWeights) -> dict[tuple[str, str], float]:
-    known = _common_features(taught)
+def _changes(family: str, taught: list[Examples], start: RankWeights) -> dict[tuple[str, str], float]:
+    known = {name for name, count in Counter(name for e in taught for name in e.names).items() if count >= _FEWEST_CASES} | {"bias"}
     columns: dict[tuple[str, str], int] = {}
     blocks, offsets = [], []
-    for _, examples in taught:
+    for examples in taught:
         heads = dict.fromkeys((family, examples.head))
         pairs = [
             (at, columns.setdefault((head, name), len(columns)))
@@ -130,17 +119,8 @@ def _changes(family: str, taught: list[tuple[Project, Examples]], start: RankWei
             for own, pairs in blocks
         ]
     ).tocsr()
-    penalties = [
-        _BIAS_PENALTY
-        if name == "bias"
-        else _WORD_PENALTY
-        if WORD in name
-        else _PENALTY
-        if head == family
-        else _OWN_PENALTY
-        for head, name in columns
-    ]
-    targets, sizes = (np.concatenate([getattr(e, name) for _, e in taught]) for name in ("targets", "weights"))
+    penalties = [_BIAS_PENALTY if name == "bias" else _PENALTY if head == family else _OWN_PENALTY for head, name in columns]
+    targets, sizes = (np.concatenate([getattr(e, name) for e in taught]) for name in ("targets", "weights"))
     found = _regress(
         features,
         np.concatenate(offsets),
@@ -150,16 +130,6 @@ def _changes(family: str, taught: list[tuple[Project, Examples]], start: RankWei
         [FALLING.search(name) is not None for _, name in columns],
     )
     return dict(zip(columns, found.tolist(), strict=True))
-
-
-def _common_features(taught: list[tuple[Project, Examples]]) -> set[str]:
-    """Two corpora may hold one project under two names, so a word's projects are counted within a corpus."""
-    cases = Counter(name for _, examples in taught for name in examples.names)
-    uses = {(name, *project) for project, examples in taught for name in examples.names if WORD in name}
-    projects = Counter((name, corpus) for name, corpus, _ in uses)
-    words = {name for (name, _), count in projects.items() if count >= FEWEST_PROJECTS_A_WORD}
-    others = {name for name, count in cases.items() if WORD not in name and count >= _FEWEST_CASES}
-    return {"bias"} | others | {name for name in words if cases[name] >= _FEWEST_CASES_A_WORD}
 
 
 def _regress(features: Any, offsets: Real, targets: Real, sizes: Real, penalties: Real, is_falling: list[bool]) -> Real:

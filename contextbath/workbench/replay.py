@@ -57,7 +57,7 @@ def _part(request: Request, start: int, stop: int) -> Request | None:
 
 def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message], budget: int, extra: Json) -> Case:
     rules = Ruleset.load("standard")
-    document = split(gather(request, mask_secrets=True), None, rules.lexicon())
+    document = split(gather(request, mask_secrets=True), None, (), rules.lexicon())
     text = squeeze(request.flatten())
     known_names = {name for source in document.sources for name in identifiers(source.text)}
     known_lines = {squeeze(fragment.text) for fragment in document.fragments}

@@ -1,11 +1,12 @@
 """Read each tool call once, into what it did, to which files, and by which command."""
 
+import functools
 import re
 from typing import Literal, NamedTuple
 
 from contextbath.treatment import markers
 from contextbath.treatment.gather.arguments import ASIDE_KEYS, OPTIONS, PLAN_TOOL
-from contextbath.treatment.model import Document, Source
+from contextbath.treatment.model import Source
 
 Action = Literal["read", "write", "edit", "search", "check", "run", "plan", "ask", "notice"]
 _ACTIONS: tuple[tuple[Action, re.Pattern[str]], ...] = (
@@ -51,13 +52,13 @@ class Call(NamedTuple):
     """The result opens by saying that nothing was done."""
 
 
-def read_calls(document: Document) -> dict[int, Call]:
+def read_calls(sources: list[Source]) -> dict[int, Call]:
     """Each call, by the position of the source that names it."""
     members: dict[int, list[int]] = {}
-    for at, source in enumerate(document.sources):
+    for at, source in enumerate(sources):
         if source.call >= 0:
             members.setdefault(source.call, []).append(at)
-    return {call: _read(document.sources, parts) for call, parts in members.items()}
+    return {call: _read(sources, parts) for call, parts in members.items()}
 
 
 def _read(sources: list[Source], parts: list[int]) -> Call:
@@ -70,7 +71,7 @@ def _read(sources: list[Source], parts: list[int]) -> Call:
     arguments = [sources[at] for at in parts if sources[at].part == "argument"]
     script = "\n".join([line, *(s.text for s in arguments if s.key != OPTIONS and s.key.lower() not in ASIDE_KEYS)])
     label = " ".join(line.lower().split()[:2]) if "editor" in head.tool.lower() else head.tool.lower()
-    action: Action = next((action for action, pattern in _ACTIONS if pattern.search(label)), "run")
+    action = _action(label)
     if action == "run":
         call = _shell_call(line, script)
     elif action in ("read", "write", "edit") and (paths := _patched(script) or _files_in(line[len(head.tool) :])[:1]):
@@ -84,6 +85,11 @@ def _read(sources: list[Source], parts: list[int]) -> Call:
     if (is_refused := _REFUSED.match(output)) or _FAILED.match(output):
         return Call(call.action, (), False, call.commands, result, "refused" if is_refused else "failed")
     return Call(*call[:4], result)
+
+
+@functools.lru_cache(maxsize=256)
+def _action(tool: str) -> Action:
+    return next((action for action, pattern in _ACTIONS if pattern.search(tool)), "run")
 
 
 def _shell_call(line: str, script: str) -> Call:

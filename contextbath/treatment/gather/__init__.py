@@ -1,6 +1,7 @@
 """Gather a request into sources, oldest first, each with the speaker who really said it."""
 
 import base64
+import functools
 import hashlib
 import re
 from collections import Counter
@@ -16,7 +17,9 @@ from contextbath.treatment.model import PINNED_PARTS, Source, Speaker
 from contextbath.treatment.redact import redact, redact_value
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([AB0])")
-_LINE_BREAK = re.compile(r"[\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
+_LINE_BREAKS = "\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
+_LINE_BREAK = re.compile(f"[{_LINE_BREAKS}]")
+_SHORT = 200
 _TURN = re.compile(
     r"^[ \t]{0,3}(?:[-*] )?\*{0,2}(?:(?P<person>user|human|customer|usuário|usuária|utilizador|cliente)|"
     r"(?P<agent>assistant|agent|ai|assistente|agente)|(?P<tool>tool|tool output|tool result|observation|ferramenta))"
@@ -40,8 +43,10 @@ def gather(request: Request, mask_secrets: bool) -> list[Source]:
 
 def clean(text: str) -> str:
     """Drop terminal escapes, and leave `\\n` as the only line break."""
+    if len(text) < _SHORT and text.isprintable():
+        return text
     text = _ESCAPE.sub("", text) if "\x1b" in text else text
-    if text.isascii() and not any(map(text.__contains__, "\r\x0b\x0c\x1c\x1d\x1e")):
+    if not any(map(text.__contains__, _LINE_BREAKS)):
         return text
     return _LINE_BREAK.sub("\n", text.replace("\r\n", "\n"))
 
@@ -50,6 +55,7 @@ class _Gatherer:
     def __init__(self, mask_secrets: bool) -> None:
         self._masks = mask_secrets
         self._mask: Callable[[str], str] = redact if mask_secrets else str
+        self._name = functools.cache(lambda name: " ".join(self._mask(clean(name)).split()))
         self._sources: list[Source] = []
         self._awaiting: dict[str, list[int]] = {}
         self._pinned: set[str] = set()
@@ -83,7 +89,7 @@ class _Gatherer:
         speaker: Speaker = message.speaker or ("person" if message.role == "user" else "agent")
         if speaker == "harness":
             self._quote("harness", "harness", text)
-        else:
+        elif text:
             # An agent that has been at work may quote a compact context, but does not hand one over.
             if speaker != "agent" or self._is_at_start():
                 text = self._carry(name, text, may_follow=speaker != "agent" and self._is_at_start())
@@ -94,7 +100,7 @@ class _Gatherer:
             self.call(call)
 
     def call(self, call: ToolCall) -> None:
-        tool = " ".join(self._mask(clean(call.name)).split()) or "tool"
+        tool = self._name(call.name) or "tool"
         head, apart = sort_arguments(tool, (self._argument(key, value) for key, value in call.values()))
         at = len(self._sources)
         self._awaiting.setdefault(call.id, []).append(at)
@@ -130,7 +136,9 @@ class _Gatherer:
         digests: dict[int, hashlib.blake2b] = {}
         for source in self._sources:
             if source.call >= 0:
-                digests.setdefault(source.call, hashlib.blake2b(digest_size=5)).update(source.text.encode())
+                if source.part == "call":
+                    digests[source.call] = hashlib.blake2b(digest_size=5)
+                digests[source.call].update(source.text.encode())
         used: Counter[str] = Counter()
 
         def unique(name: str) -> str:
@@ -161,7 +169,7 @@ class _Gatherer:
         self._pinned |= {bare, source.text}
 
     def _argument(self, key: str, value: str) -> tuple[str, str]:
-        key = "_".join(self._mask(clean(key)).split())
+        key = self._name(key).replace(" ", "_")
         return key, redact_value(key, clean(value)) if self._masks else clean(value)
 
     def _is_at_start(self) -> bool:

@@ -10,13 +10,16 @@ from contextbath.treatment.wording import LOG_LINE
 
 _NUMBERS = re.compile(r"[0-9][0-9.,:]*+")
 _HEX_ID = re.compile(r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:0x)?(?=[a-f]{0,12}[0-9])[0-9a-f]{6,}+)\b")
+_HEX_RUN = re.compile(r"[0-9a-f]{6}")
 _STATUS = re.compile(r"(?<![\w:./-])\d{1,4}(?![\w:/-]|\.\d)|(?<=[A-Z_-])\d{2,5}(?![\w:./-])")
 _WORD = re.compile(r"[^\W\d]{3}")
 _SHORTEST_TEMPLATE = 5
 
 
 def template(text: str) -> str:
-    return _NUMBERS.sub("0", _HEX_ID.sub("0", text)) if _NUMBERS.search(text) else text
+    if not _NUMBERS.search(text):
+        return text
+    return _NUMBERS.sub("0", _HEX_ID.sub("0", text) if _HEX_RUN.search(text) else text)
 
 
 def fold(fragments: Sequence[Fragment], verdicts: list[Verdict], decided: Container[int], settings: Selection) -> None:

@@ -85,8 +85,8 @@ def _forbids(reading: Reading) -> bool:
     return "prohibition" in reading.cues
 
 
-def rival_rules(document: Document, verdicts: list[Verdict], rules: Ruleset) -> dict[int, list[Rule]]:
-    """For each note that a rule decided, the later rules that match it too."""
+def rival_rules(document: Document, verdicts: list[Verdict], rules: Ruleset) -> dict[str, list[Rule]]:
+    """By id, for each note that a rule decided, the later rules that match it too."""
     judge, names = _NoteJudge(rules), {rule.name for rule in rules.rules}
     rivals = {}
     for at, (source, span) in enumerate(zip(document.sources, document.spans, strict=True)):
@@ -94,7 +94,7 @@ def rival_rules(document: Document, verdicts: list[Verdict], rules: Ruleset) -> 
             if verdicts[position].rule in names:
                 text = document.fragments[position].text
                 matches = judge.matches(text, judge.read(text), source, at == document.latest)
-                rivals[position] = [rule for rule, _ in matches if rule.name != verdicts[position].rule]
+                rivals[document.id_of(position)] = [rule for rule, _ in matches if rule.name != verdicts[position].rule]
     return rivals
 
 

@@ -38,7 +38,7 @@ _PASSED = re.compile(r"\s*+(?:✓|✔|√|ok\b|--- PASS|=== RUN|PASS\b|\[ +OK +\
 _PASSED_ENDINGS = (" ok", " OK", " PASSED", " PASS")
 _FAILURE_MARK = re.compile(r"E {3}|\s*+(?:[✗✖✕×✘●]|\[-\]|\d{1,3}\)) ")
 _TYPED_ERROR = re.compile(r"(?<=[a-z])(?:Error|Exception)(?=:|$|\()")
-_SAMPLE = 40
+_SAMPLE = 20
 
 _ROUTINE = {
     "log": Verdict("output", "command-output", "a line of a command's output"),
@@ -82,10 +82,10 @@ class OutputJudge:
             verdicts = [self._record(fragment, call) or routine for fragment in fragments]
         else:
             verdicts = [routine] * len(fragments)
-        decided = self._apply_added(fragments, verdicts) if source.part != "argument" else set()
-        if shape == "log" and "fold" in self._on and not source.section:
+        decided = self._apply_added(fragments, verdicts) if self._added and source.part != "argument" else set()
+        if shape == "log" and "fold" in self._on and not source.section and len(fragments) > 1:
             fold(fragments, verdicts, decided, self._settings)
-        if shape == "log" and "neighbourhood" in self._on:
+        if shape == "log" and "neighbourhood" in self._on and len(fragments) > 1:
             _mark_neighbours(verdicts, self._settings)
         return verdicts
 
@@ -118,8 +118,7 @@ class OutputJudge:
         return _ROUTINE["file"] if call.paths else self._log_line(fragment.text.removesuffix("\\n"))
 
     def _alert(self, text: str) -> Verdict | None:
-        lower = text.lower()
-        if not any(map(lower.__contains__, self._signs_here)):
+        if not self._signs_here or not any(map((lower := text.lower()).__contains__, self._signs_here)):
             return None
         if "exit" in self._on and (stop := _EXIT.search(lower)):
             return Verdict("error", "exit", f'"{stop[0]}"')
@@ -136,7 +135,7 @@ class OutputJudge:
 
 
 def _is_progress(text: str) -> bool:
-    may_be = "%" in text or "B" in text or "]" in text or not text.isascii() or not text[-1:].isalnum()
+    may_be = any(map(text.__contains__, ("%", "B", "[=", "[#", "[ ", "[-", "[>"))) or not text.isascii() or text[-1] in ".-\\|/"
     return may_be and _PROGRESS.search(text, 0, 300) is not None
 
 
@@ -160,12 +159,14 @@ def _shape(source: Source, fragments: Sequence[Fragment], call: Call) -> str:
         return "injected" if not source.text.startswith(("<returncode>", "OBSERVATION", "Observation")) else "log"
     if source.section == markers.STANDING:
         return "hits"
+    if fragments and fragments[0].form == "bulk":
+        return "hits" if call.action == "search" else "file"
     if fragments and fragments[0].form == "json":
         return "records"
     sample = [fragment.text for fragment in fragments[:: len(fragments) // _SAMPLE + 1]]
     if 3 * sum(LOG_LINE.match(text) is not None for text in sample) > len(sample):
         return "log"
-    if _DIFF.search(source.text, 0, 1500):
+    if ("@@ -" in (start := source.text[:1500]) or "diff --git" in start) and _DIFF.search(start):
         return "diff"
     has_gutter = bool(fragments) and fragments[len(fragments) // 2].line > 0
     if has_gutter or (call.action == "read" and not any(path.endswith((".log", ".out")) for path in call.paths)):

@@ -94,7 +94,7 @@ def _heads(analysis: Analysis, timeline: Timeline) -> Whole:
     heads[timeline.has_kind(*_LOG_KINDS)] = HEADS.index("run_log" if in_a_run else "lone_log")
     telling = [event.line for event in events if event.line >= 0 and not event.has_errors]
     heads[[*analysis.state.facts, *telling]] = HEADS.index("call")
-    heads[timeline.has_kind(*DISCARDED_KINDS, "superseded", "listing")] = -1
+    heads[timeline.has_kind(*DISCARDED_KINDS, "superseded", "listing") | timeline.is_bulk] = -1
     return heads
 
 

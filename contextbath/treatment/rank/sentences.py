@@ -8,7 +8,8 @@ import numpy as np
 
 from contextbath.rulesets.cues import Lexicon
 from contextbath.treatment.analysis import Analysis
-from contextbath.treatment.rank.table import WORD, Real, Table, Whole
+from contextbath.treatment.model import Document
+from contextbath.treatment.rank.table import Real, Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
 from contextbath.treatment.wording import has_literal, has_name_or_number
 
@@ -19,15 +20,11 @@ class Sentences:
     def __init__(self, analysis: Analysis, timeline: Timeline, lexicon: Lexicon) -> None:
         self._analysis, self._timeline = analysis, timeline
         document, readings = analysis.document, analysis.readings
-        self._stems = {at: [*{word[:_STEM]: 0 for word in lexicon.content_words(r)}] for at, r in readings.items()}
-        spread = Counter(chain.from_iterable(self._stems.values()))
-        self._rarity = {stem: round(math.log1p(len(readings) / count), 3) for stem, count in spread.items()}
-        self._first = {stem: at for at, stems in reversed(self._stems.items()) for stem in stems}
-        self._last = {stem: at for at, stems in self._stems.items() for stem in stems}
-        self._spread = spread
-        self.stems = {at: {stem: self._rarity[stem] for stem in stems} for at, stems in self._stems.items()}
-        asked = (stems for at, stems in self._stems.items() if document.source_of(at).speaker == "person")
-        self._asked = set(chain.from_iterable(asked))
+        stems = {at: dict.fromkeys([word[:_STEM] for word in lexicon.content_words(r)]) for at, r in readings.items()}
+        spread = Counter(chain.from_iterable(stems.values()))
+        rarity = {count: round(math.log1p(len(readings) / count), 3) for count in set(spread.values())}
+        self.stems = {at: {stem: rarity[spread[stem]] for stem in own} for at, own in stems.items()}
+        self._shares = _shares(self.stems, spread, timeline, document)
         self._messages = self._describe_messages()
         self._roles: dict[int, list[str]] = {}
         for link in (link for link in analysis.links if link.certainty != "rejected"):
@@ -54,16 +51,10 @@ class Sentences:
         table.add_steps("sentences before", place, 1, 2, 3, 6, 12)
         table.add_steps("sentences after", timeline.sizes[source] - 1 - place, 1, 2, 4, 8)
         table.add_steps("length", timeline.lengths[rows], 12, 20, 30, 45, 65, 90, 130, 200, 300)
-        table.add_steps("sentences in all", np.full(len(rows), len(self._stems)), 60, 120, 240)
-        positions = rows.tolist()
-        table.add(*_distinct([self._describe(position) for position in positions]))
-        recent = self._analysis.document.spans[max(0, self._analysis.document.latest)].start
-        shares = np.array([self._shares(position, recent) for position in positions]).reshape(-1, 5)
-        table.add_steps("share of new words", shares[:, 0], 0.1, 0.3, 0.5, 0.8)
-        table.add_steps("share of words never said again", shares[:, 1], 0.1, 0.3, 0.5, 0.8)
-        table.add_steps("share of words in the latest turn", shares[:, 2], 0.1, 0.3, 0.5, 0.8)
-        table.add_steps("share of the person's words", shares[:, 3], 0.1, 0.3, 0.6)
-        table.add_steps("share of recurring words", shares[:, 4], 0.2, 0.4, 0.6, 0.8)
+        table.add_steps("sentences in all", np.full(len(rows), len(self.stems)), 60, 120, 240)
+        table.add(*_distinct([self._describe(position) for position in rows.tolist()]))
+        for name, shares in self._shares.items():
+            table.add_steps(f"share of {name}", shares[rows], 0.1, 0.3, 0.5, 0.8)
         return table
 
     def thinned(self, values: Real, usual: int) -> Real:
@@ -100,21 +91,7 @@ class Sentences:
         }
         features += [flag for flag, holds in flags.items() if holds]
         features += [f"cue {cue}" for cue in reading.cues]
-        features += [WORD + word for word in dict.fromkeys(reading.words)]
         return tuple(features)
-
-    def _shares(self, position: int, recent: int) -> tuple[float, ...]:
-        """Rare words count for more."""
-        whole = new = last = current = asked = recurring = 0.0
-        for stem in self._stems.get(position, ()):
-            weight, final = self._rarity[stem], self._last[stem]
-            whole += weight
-            new += weight * (self._first[stem] == position)
-            last += weight * (final == position)
-            current += weight * (final >= recent)
-            asked += weight * (stem in self._asked)
-            recurring += weight * (self._spread[stem] > 2)
-        return tuple(round(part / (whole or 1), 4) for part in (new, last, current, asked, recurring))
 
     def _describe_messages(self) -> list[list[str]]:
         """A message by its part in the turn, and by what the calls around it did."""
@@ -144,6 +121,27 @@ class Sentences:
         if before >= 0:
             described[before] += ["closes its side of the turn"] * (since == ["after a message"])
         return described
+
+
+def _shares(stems: dict[int, dict[str, float]], spread: Counter[str], timeline: Timeline, document: Document) -> dict[str, Real]:
+    """What share of each sentence's words is of each sort. Rare words count for more."""
+    numbers = {stem: number for number, stem in enumerate(spread)}
+    word = np.array(list(map(numbers.__getitem__, chain.from_iterable(stems.values()))), dtype=np.intp)
+    weight = np.array(list(chain.from_iterable(map(dict.values, stems.values()))))
+    holder = np.repeat(np.array(list(stems), dtype=np.intp), list(map(len, stems.values())))
+    first, last = np.full(len(spread), len(timeline.texts)), np.zeros(len(spread), dtype=np.intp)
+    np.minimum.at(first, word, holder)
+    np.maximum.at(last, word, holder)
+    is_persons = np.array([source.speaker == "person" for source in document.sources])[timeline.source[holder]]
+    sorts = {
+        "new words": first[word] == holder,
+        "words never said again": last[word] == holder,
+        "words in the latest turn": last[word] >= document.spans[max(0, document.latest)].start,
+        "the person's words": np.bincount(word, is_persons, len(spread))[word] > 0,
+        "recurring words": np.bincount(word)[word] > 2,
+    }
+    whole = np.bincount(holder, weight, len(timeline.texts)) + 1e-9
+    return {name: np.bincount(holder, weight * holds, len(whole)) / whole for name, holds in sorts.items()}
 
 
 def _distinct(options: list[tuple[str, ...]]) -> tuple[list[tuple[str, ...]], Whole]:

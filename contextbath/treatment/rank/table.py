@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 Whole = NDArray[np.intp]
 Real = NDArray[np.float64]
-WORD = "word "
 
 
 class Factor(NamedTuple):
@@ -18,6 +17,8 @@ class Factor(NamedTuple):
 
     options: Sequence[Sequence[str]]
     codes: NDArray[Any]
+    name: str = ""
+    """Of a factor whose options are always the same."""
 
 
 class Table:
@@ -31,20 +32,31 @@ class Table:
 
     def add_steps(self, name: str, values: ArrayLike, *edges: float) -> None:
         """A number, as a feature for each edge that it reaches."""
-        codes = np.searchsorted(edges, values, side="right").astype(np.int8)
-        self.factors.append(Factor(_steps(name, edges), codes))
+        options, bounds = _steps(name, edges)
+        self.factors.append(Factor(options, bounds.searchsorted(values, side="right"), name))
 
-    def score(self, weights: Mapping[str, float]) -> Real:
+    def score(self, weights: "Head") -> Real:
         """The log-odds of each row."""
         total = np.full(len(self.rows), weights.get("bias", 0.0))
-        for options, codes in self.factors:
-            total += np.array([sum(map(weights.get, option, repeat(0.0))) for option in options])[codes]
+        for options, codes, name in self.factors:
+            if (sums := weights.sums.get((name, len(options)))) is None:
+                sums = np.array([sum(map(weights.get, option, repeat(0.0))) for option in options])
+                weights.sums |= {(name, len(options)): sums} if name else {}
+            total += sums[codes]
         return total
 
 
+class Head(dict[str, float]):
+    """The weights of one head, which remember their sums for the steps of each number."""
+
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        super().__init__(weights)
+        self.sums: dict[tuple[str, int], Real] = {}
+
+
 @functools.cache
-def _steps(name: str, edges: tuple[float, ...]) -> list[list[str]]:
-    return [[f"{name} >= {edge:g}" for edge in edges[:reached]] for reached in range(len(edges) + 1)]
+def _steps(name: str, edges: tuple[float, ...]) -> tuple[list[list[str]], Real]:
+    return [[f"{name} >= {edge:g}" for edge in edges[:reached]] for reached in range(len(edges) + 1)], np.array(edges)
 
 
 def distances(marked: NDArray[np.bool_], groups: Whole) -> tuple[Whole, Whole]:

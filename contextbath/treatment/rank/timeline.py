@@ -7,6 +7,7 @@ import numpy as np
 
 from contextbath.treatment.analysis import Analysis
 from contextbath.treatment.identifiers import identifiers_by_word, words_in
+from contextbath.treatment.model import Verdict
 from contextbath.treatment.rank.table import Whole
 
 # Identifiers are sought in this much of the newest text: older bulk could not win a place by them.
@@ -28,10 +29,14 @@ class Timeline:
         self.turns_since = _since([source[1:3] == ("person", "prose") for source in sources])
         self.messages_since = _since([source.part == "prose" for source in sources])
         self.age = self.steps_since / max(10, self.steps_since.max(initial=0))
-        self.verdicts = list(dict.fromkeys(map(itemgetter(0, 1), analysis.verdicts)))
+        of_verdict: dict[Verdict, int] = dict.fromkeys(analysis.verdicts, 0)
+        codes: dict[tuple[str, str], int] = {}
+        of_verdict = {verdict: codes.setdefault(verdict[:2], len(codes)) for verdict in of_verdict}
+        self.verdicts = list(codes)
         """The distinct pairs of kind and rule."""
-        codes = {verdict: code for code, verdict in enumerate(self.verdicts)}
-        self.verdict = _array(list(map(codes.__getitem__, map(itemgetter(0, 1), analysis.verdicts))))
+        self.verdict = _array(list(map(of_verdict.__getitem__, analysis.verdicts)))
+        is_bulk = [bool(span) and document.fragments[span.start].form == "bulk" for span in document.spans]
+        self.is_bulk = np.array(is_bulk, dtype=bool)[self.source]
         self.names, self.mentioner, self.mentioned = self._mentions()
 
     def has_kind(self, *kinds: str) -> np.ndarray:
@@ -39,7 +44,7 @@ class Timeline:
 
     def _mentions(self) -> tuple[list[str], Whole, Whole]:
         """The identifiers, and each mention as a fragment and an index among them, in order."""
-        rows = np.flatnonzero(~self.has_kind("noise", "repeat", "duplicate", "superseded", "refuted"))
+        rows = np.flatnonzero(~self.has_kind("noise", "repeat", "duplicate", "superseded", "refuted") & ~self.is_bulk)
         rows = rows[np.cumsum(self.lengths[rows][::-1])[::-1] <= _MOST_CHARS]
         words = words_in((b" %s " % _BREAK).join(map(str.encode, map(self.texts.__getitem__, rows.tolist()))))
         found = identifiers_by_word(words)

@@ -11,6 +11,7 @@ from contextbath.errors import InputError
 from contextbath.files import naming, read_text
 from contextbath.rulesets.kinds import Weights
 from contextbath.rulesets.ruleset import Ruleset
+from contextbath.treatment.rank.table import Head
 from contextbath.values import parse_toml
 
 FORMAT = 1
@@ -38,6 +39,7 @@ def to_toml(weights: RankWeights) -> str:
     return _HEADER + tomli_w.dumps({"format": FORMAT, "kind": "ranker", **weights})
 
 
+@functools.lru_cache(maxsize=32)
 def multipliers(weights: Weights) -> dict[str, float]:
     """Each key's value over `standard`'s. The two that are 0 there are given as they are."""
     released = Ruleset.load("standard").weights.model_dump()
@@ -53,14 +55,14 @@ def load_weights(place: str) -> RankWeights:
         return _parse(text)
 
 
-def scaled_weights(rules: Ruleset) -> RankWeights:
+def scaled_weights(rules: Ruleset) -> dict[str, Head]:
     """With no ranker named, only the groups of features that the rule set asks for are left."""
     place = rules.selection.ranker
     return _scaled(Path(place).stat().st_mtime_ns if Path(place).is_file() else 0, place, rules.weights)
 
 
 @functools.lru_cache(maxsize=32)
-def _scaled(_written: int, place: str, weights: Weights) -> RankWeights:
+def _scaled(_written: int, place: str, weights: Weights) -> dict[str, Head]:
     scales, fitted = multipliers(weights), load_weights(place)
 
     def scale(feature: str) -> float:
@@ -72,7 +74,7 @@ def _scaled(_written: int, place: str, weights: Weights) -> RankWeights:
         own, shared = fitted[head], fitted.get(SHARED.get(head, ""), {})
         return {name: (own.get(name, 0.0) + shared.get(name, 0.0)) * scale(name) for name in shared | own}
 
-    return {head: whole(head) for head in HEADS}
+    return {head: Head(whole(head)) for head in HEADS}
 
 
 @functools.cache

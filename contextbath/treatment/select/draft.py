@@ -21,13 +21,16 @@ class Draft:
         added = sorted(map(self._layout.key, group))
         changed: dict[int, int] = {}
         places = [bisect_left(keys, key) for key in added]
-        for at, (key, index) in enumerate(zip(added, places, strict=True)):
+        cost, before, previous = self.cost, EDGE, -1
+        for key, index, following in zip(added, places, [*places[1:], -1], strict=False):
             item = key[-1]
-            before = added[at - 1][-1] if at and places[at - 1] == index else keys[index - 1][-1]
-            changed[item] = measure(piece(before, item))
-            if places[at + 1 : at + 2] != [index]:
-                changed[keys[index][-1]] = measure(piece(item, keys[index][-1]))
-        cost = self.cost + sum([new - costs.get(item, 0) for item, new in changed.items()])
+            changed[item] = measure(piece(before if index == previous else keys[index - 1][-1], item))
+            cost += changed[item]
+            if index != following:
+                after = keys[index][-1]
+                changed[after] = measure(piece(item, after))
+                cost += changed[after] - costs[after]
+            before, previous = item, index
         if cost > limit:
             return False
         for key, index in zip(reversed(added), reversed(places), strict=True):

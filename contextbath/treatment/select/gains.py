@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import accumulate
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from contextbath.treatment.render.layout import Layout
 # A service answers with the records that its next call takes. JSON from these tools is only text.
 _SHELL = re.compile(r"bash|shell|exec|terminal|command|stdin|patch|read|agent|task|paste", re.IGNORECASE)
 # This only bounds the work.
-_MOST_PATHS = 200
+_MOST_PATHS = 120
 
 
 class Gains:
@@ -26,8 +27,11 @@ class Gains:
         self._mentioned: list[int] = timeline.mentioned.tolist()
         self._first_mention: list[int] = np.searchsorted(timeline.mentioner, np.arange(len(self.values) + 1)).tolist()
         self._numbers = {name: number for number, name in enumerate(timeline.names)}
-        is_service = np.array([not _SHELL.search(source.tool) for source in layout.document.sources])[timeline.source]
-        self._name_shares = np.where(timeline.has_kind("record") & is_service, settings.in_records, settings.in_lines)
+        services = {tool for tool in {source.tool for source in layout.document.sources} if not _SHELL.search(tool)}
+        is_service = np.array([source.tool in services for source in layout.document.sources])[timeline.source]
+        self._is_record = timeline.has_kind("record") & is_service
+        self._records = set(np.flatnonzero(self._is_record).tolist())
+        self._within: dict[int, list[int]] = {}
         self._stems: set[str] = set()
         self._lines: set[str] = set()
 
@@ -35,37 +39,43 @@ class Gains:
         """Of each fragment's gain, before anything is shown."""
         worth, timeline = self._worth, self._worth.timeline
         named = np.bincount(timeline.mentioner, worth.name_values[timeline.mentioned], len(self.values))
-        bounds = np.where(worth.values > 0, worth.values + named * self._name_shares, 0)
+        shares = np.where(self._is_record, self._settings.in_records, self._settings.in_lines)
+        bounds = np.where(worth.values > 0, worth.values + named * shares, 0)
         bounds[self._layout.headers()] = 0
         return bounds
 
     def priority(self, group: list[int], kept: set[int]) -> float:
         """The gain for each character."""
-        texts, first, settings = self._texts, self._first_mention, self._settings
-        value = length = 0.0
-        names: set[int] = set()
+        texts, first, settings, stems_of = self._texts, self._first_mention, self._settings, self._worth.stems
+        value, length, previous = 0.0, 1.0, -2
+        names: list[int] = []
         for item in group:
-            if item < len(texts):
-                if stems := self._worth.stems.get(item):
-                    said = sum([rarity for stem, rarity in stems.items() if stem in self._stems]) / sum(stems.values())
-                    value += self.values[item] * (1 - settings.overlap * said)
-                else:
-                    value += self.values[item] * (settings.repeated if self.is_shown(item) else 1)
-                length += len(texts[item]) + (1 if item - 1 in kept or item - 1 in group else settings.gap)
-                names.update(self._mentioned[first[item] : first[item + 1]])
+            if item >= len(texts):
+                continue
+            if stems := stems_of.get(item):
+                said = sum(map(stems.__getitem__, filter(self._stems.__contains__, stems))) / sum(stems.values())
+                value += self.values[item] * (1 - settings.overlap * said)
+            else:
+                value += self.values[item] * (settings.repeated if texts[item].strip() in self._lines else 1)
+            length += len(texts[item]) + (1 if abs(item - previous) == 1 or item - 1 in kept else settings.gap)
+            names += self._mentioned[first[item] : first[item + 1]]
+            previous = item
         if names:
-            value += float(self._name_shares[group[0]]) * sum(map(self.name_values.__getitem__, sorted(names)))
-        return value / (length + 1)
+            share = settings.in_records if group[0] in self._records else settings.in_lines
+            value += share * sum(map(self.name_values.__getitem__, dict.fromkeys(names)))
+        return value / length
 
     def within(self, number: int) -> list[int]:
         """An identifier, and if it is a path, those that it spells out too: its folders and its shorter forms."""
         name = self._worth.timeline.names[number]
         if "/" not in name:
             return [number]
-        cuts = [at for at, character in enumerate(name) if character == "/"]
-        starts, ends = [0, *(cut + 1 for cut in cuts)], [*cuts, len(name)]
-        parts = [name[start:end] for start in starts for end in ends[-2:]] + [name[:end] for end in ends]
-        return list(dict.fromkeys([self._numbers[part] for part in parts if part in self._numbers]))
+        if number not in self._within:
+            steps = name.split("/")
+            folders = list(accumulate(steps, "{}/{}".format))
+            parts = [*folders, *(whole[len(cut) + 1 :] for whole in folders[-2:] for cut in folders)]
+            self._within[number] = list(dict.fromkeys(map(self._numbers.__getitem__, filter(self._numbers.__contains__, parts))))
+        return self._within[number]
 
     def listing_bounds(self) -> Real:
         """Of each identifier's priority as an entry of a list."""
@@ -90,8 +100,10 @@ class Gains:
             self._stems.update(self._worth.stems.get(item, ()))
             self._lines.add(self._texts[item].strip())
             numbers = self._mentioned[self._first_mention[item] : self._first_mention[item + 1]]
+        elif (text := self._layout.texts[item]) in self._numbers:
+            numbers = [self._numbers[text]]
         else:
-            numbers = [self._numbers[name] for name in identifiers(self._layout.texts[item]) if name in self._numbers]
+            numbers = [self._numbers[name] for name in identifiers(text) if name in self._numbers]
         numbers = [inner for number in numbers if self.name_values[number] for inner in self.within(number)]
         for number in numbers:
             self.name_values[number] = 0.0

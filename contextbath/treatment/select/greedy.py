@@ -19,7 +19,9 @@ from contextbath.treatment.tokens import Counter, estimate
 
 _BLOCK_KINDS = ("source", "change", "argument", "outdated")
 # This only bounds the work: after so many misses, the room has run out.
-_MOST_MISSES = 40
+_MOST_MISSES, _SHORTEST_ENTRY = 40, 8
+# A unit whose priority is this near to the next one's bound is taken at once, which saves most of the second looks.
+_NEAR = 0.85
 
 
 class Greedy:
@@ -63,16 +65,18 @@ class Greedy:
             bound, unit = entry = heapq.heappop(waiting)
             if entry is newest and (newest := next(queue, None)):
                 heapq.heappush(waiting, newest)
+            if unit < 0 and self._list_room < _SHORTEST_ENTRY:
+                continue
             if unit < 0:
                 names = self._worth.timeline.names
                 priority = self._gains.listing_priority(~unit) if ~unit < len(names) else -bound
-                if waiting and 0 < priority < -max(waiting[0][0], bound):
+                if waiting and 0 < priority < -_NEAR * max(waiting[0][0], bound):
                     heapq.heappush(waiting, (-priority, unit))
                 elif priority:
                     self._list(~unit)
             elif group := self._needs.group(self._members(unit), kept):
                 priority = self._gains.priority(group, kept)
-                if waiting and priority < -max(waiting[0][0], bound):
+                if waiting and priority < -_NEAR * max(waiting[0][0], bound):
                     heapq.heappush(waiting, (-priority, unit))
                 elif self._alerts and self._is_routine(group[0]):  # its turn goes to an alert
                     held.append(entry)
@@ -100,14 +104,14 @@ class Greedy:
             yield from zip((-bounds[chunk]).tolist(), numbers[chunk].tolist(), strict=True)
 
     def _members(self, unit: int) -> list[int]:
-        members = [at for at in range(*self._starts[unit : unit + 2]) if self._gains.values[at]]
-        return self._led(members[0]) if len(members) == 1 else members
+        start, stop = self._starts[unit], self._starts[unit + 1]
+        if stop == start + 1:
+            return self._led(start) if self._gains.values[start] else []
+        return list(filter(self._gains.values.__getitem__, range(start, stop)))
 
     def _led(self, item: int) -> list[int]:
-        is_said = item < len(self._gains.values) and self._layout.document.source_of(item).part == "prose"
-        return (
-            self._needs.with_a_child(item, self._gains.values) if is_said and item not in self._draft.items else [item]
-        )
+        is_open = item in self._needs.lead_ins and item not in self._draft.items
+        return self._needs.with_a_child(item, self._gains.values) if is_open else [item]
 
     def _is_routine(self, position: int) -> bool:
         return self._layout.analysis.verdicts[position].kind in ROUTINE_KINDS and position not in self._layout.apart

@@ -19,12 +19,15 @@ class Needs:
             for ours, theirs in ((ties.needs, layout.needs), (ties.wants, layout.wants))
         )
         self._calls = [self._document.spans[s.call].start if s.call >= 0 else -1 for s in self._document.sources]
+        prose = (span for source, span in zip(self._document.sources, self._document.spans, strict=True) if source.part == "prose")
+        fragments = self._document.fragments
+        self.lead_ins = {at for span in prose for at in span if fragments[at].form == "heading" or fragments[at].text.rstrip("*")[-1:] == ":"}
 
     def with_a_child(self, position: int, values: Sequence[float]) -> list[int]:
         """A lead-in or a heading says nothing without something under it, so the best of that comes along."""
         fragments, chosen = self._document.fragments, [position]
-        while (head := fragments[chosen[-1]]).form == "heading" or head.text.rstrip("*").endswith(":"):
-            stop = min(self._document.spans[head.source].stop, chosen[-1] + _MOST_CHILDREN)
+        while chosen[-1] in self.lead_ins:
+            stop = min(self._document.spans[fragments[chosen[-1]].source].stop, chosen[-1] + _MOST_CHILDREN)
             children = [
                 at for at in range(chosen[-1] + 1, stop) if chosen[-1] in self._document.ancestors(at) and values[at]
             ]
@@ -37,17 +40,16 @@ class Needs:
         """The items of `chosen` and those that they need, but for any that is `kept` already."""
         fragments, verdicts, needs = self._document.fragments, self._verdicts, self._needs
         group = [item for item in chosen if item not in kept]
-        pending, seen = list(group), set(group)
-        while pending:
-            item = pending.pop()
-            needed = list(needs.get(item, ()))
-            if item < len(fragments) and item not in self._apart:
+        pending, seen, size = list(group), set(group), len(fragments)
+        for item in pending:
+            needed: Sequence[int] = needs.get(item, ())
+            if item < size and item not in self._apart:
                 fragment = fragments[item]
-                needed += (item - fragment.parent, self._calls[fragment.source])
+                needed = (item - fragment.parent, self._calls[fragment.source], *needed)
             for other in needed:
                 if other not in seen and other not in kept and other >= 0:
                     seen.add(other)
                     pending.append(other)
-                    if other >= len(fragments) or verdicts[other].kind not in _GONE:  # else what it needs stands in
+                    if other >= size or verdicts[other].kind not in _GONE:  # else what it needs stands in
                         group.append(other)
         return group

@@ -1,6 +1,6 @@
 """Split sources into fragments."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from contextbath.rulesets.cues import Lexicon
 from contextbath.treatment import markers
@@ -17,14 +17,17 @@ _WHOLE_SECTIONS = markers.LIST_SECTIONS | {markers.STANDING}
 _HUGE_REQUEST, _FINEST_GRAIN = 8_000_000, 40
 
 
-def split(sources: list[Source], room: int | None, lexicon: Lexicon) -> Document:
+def split(sources: list[Source], room: int | None, bulk: Container[int], lexicon: Lexicon) -> Document:
     """`room` is the budget in characters. A line that could not fit in it is cut into pieces."""
     is_huge = sum(len(source.text) for source in sources) > _HUGE_REQUEST
     fragments: list[Fragment] = []
     spans = []
     for at, source in enumerate(sources):
         first = len(fragments)
-        fragments += _fragments(at, source, room, is_huge)
+        if at in bulk:
+            fragments.append(Fragment(at, 0, len(source.text), source.text, "bulk", 0))
+        else:
+            fragments += _fragments(at, source, room, is_huge)
         spans.append(range(first, len(fragments)))
     return Document(sources, fragments, spans, *_requests(sources, fragments, spans, lexicon))
 

@@ -1,5 +1,6 @@
 """What each row of a text hangs under: a heading, a lead-in, an outer item or key, a table's header or a fence."""
 
+import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -71,11 +72,11 @@ def prose_parents(text: str, rows: Sequence[Row]) -> list[int]:
     return parents
 
 
-def line_parents(text: str, lines: Sequence[str]) -> Iterator[int]:
+def line_parents(text: str, lines: Sequence[str]) -> list[int]:
     """For each line of tool text, how many lines back stands the one that it hangs under, or 0."""
-    if _DIFF.search(text, 0, 1500):
-        return _nested(_DIFF_DEPTHS.get(line[:6], -2 if line[:2] == "@@" else 0) for line in lines)
-    depths = [len(line) - len(line.lstrip()) for line in lines]
+    if ("@@ -" in (start := text[:1500]) or "diff --git" in start or "*** " in start) and _DIFF.search(start):
+        return _nested([_DIFF_DEPTHS.get(line[:6], -2 if line[:2] == "@@" else 0) for line in lines])
+    depths = list(map(operator.sub, map(len, lines), map(len, map(str.lstrip, lines))))
     if "## " in text or "\n[" in text:
         for at, line in enumerate(lines):
             if line[0] in "#[" and _SECTION.match(line):
@@ -85,14 +86,17 @@ def line_parents(text: str, lines: Sequence[str]) -> Iterator[int]:
     return _nested(depths)
 
 
-def _nested(depths: Iterable[int]) -> Iterator[int]:
-    outer, openers = [-99], [0]
-    for at, depth in enumerate(depths, 1):
-        while outer[-1] >= depth:
-            del outer[-1], openers[-1]
-        yield openers[-1] and at - openers[-1]
-        outer.append(depth)
-        openers.append(at)
+def _nested(depths: list[int]) -> list[int]:
+    """For each depth, how far back the nearest smaller one is, or 0."""
+    backs = [0] * len(depths)
+    if depths and min(depths) < max(depths):
+        for at, depth in enumerate(depths):
+            outer = at - 1
+            while outer >= 0 and depths[outer] >= depth:
+                outer = outer - backs[outer] if backs[outer] else -1
+            if outer >= 0:
+                backs[at] = at - outer
+    return backs
 
 
 def _has_header(lines: Sequence[str]) -> bool:
@@ -111,7 +115,7 @@ def _fenced(text: str, rows: Sequence[Row], opening: int, fence: str, parents: l
     ):
         stop += 1
     inside = range(opening + 1, stop)
-    for at, back in zip(inside, _nested(len(rows[at].lead) for at in inside), strict=True):
+    for at, back in zip(inside, _nested([len(rows[at].lead) for at in inside]), strict=True):
         parents[at] = at - back if back else opening
     if stop < len(rows):
         parents[stop], parents[opening] = parents[opening], stop
