@@ -14,16 +14,16 @@ from contextbath.treatment.api import Treatment, treat
 from contextbath.version import __version__
 
 if TYPE_CHECKING:
-    from contextbath.workbench import plots
-    from contextbath.workbench.auditing import audit
-    from contextbath.workbench.bundle import bundled
-    from contextbath.workbench.comparison import ablate, compare
-    from contextbath.workbench.cost import Prices
-    from contextbath.workbench.evaluation import Evaluation
-    from contextbath.workbench.reporting import report
-    from contextbath.workbench.run import evaluate
-    from contextbath.workbench.tuning import tune
-    from contextbath.workbench.widgets import panel
+    from contextbath.workbench.audit.auditing import audit
+    from contextbath.workbench.corpora.bundle import bundled
+    from contextbath.workbench.measure.comparison import ablate, compare
+    from contextbath.workbench.measure.evaluation import Evaluation
+    from contextbath.workbench.measure.run import evaluate
+    from contextbath.workbench.present import plots
+    from contextbath.workbench.present.panel import panel
+    from contextbath.workbench.present.reporting import report
+    from contextbath.workbench.simulate.cost import Prices
+    from contextbath.workbench.tune.tuning import tune
 
 __all__ = [
     "Evaluation",
@@ -49,17 +49,17 @@ __all__ = [
 
 # The workbench loads on first use, so that an agent that only treats never loads pandas or matplotlib.
 _WORKBENCH_MODULES = {
-    "Evaluation": "evaluation",
-    "Prices": "cost",
-    "ablate": "comparison",
-    "audit": "auditing",
-    "bundled": "bundle",
-    "compare": "comparison",
-    "evaluate": "run",
-    "panel": "widgets",
-    "plots": "plots",
-    "report": "reporting",
-    "tune": "tuning",
+    "Evaluation": "measure.evaluation",
+    "Prices": "simulate.cost",
+    "ablate": "measure.comparison",
+    "audit": "audit.auditing",
+    "bundled": "corpora.bundle",
+    "compare": "measure.comparison",
+    "evaluate": "measure.run",
+    "panel": "present.panel",
+    "plots": "present.plots",
+    "report": "present.reporting",
+    "tune": "tune.tuning",
 }
 
 

@@ -10,7 +10,7 @@ from contextbath.cli.outputs import refuse_overwrite
 from contextbath.errors import InputError, require
 from contextbath.files import display
 from contextbath.readers import stream_cases
-from contextbath.workbench.bundle import copy_bundle
+from contextbath.workbench.corpora.bundle import copy_bundle
 
 
 def treat(arguments: Namespace) -> None:

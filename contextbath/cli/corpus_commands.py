@@ -18,8 +18,8 @@ from contextbath.readers import stream_cases
 if TYPE_CHECKING:
     import pandas as pd
 
-    from contextbath.workbench.cost import Prices
-    from contextbath.workbench.evaluation import Evaluation
+    from contextbath.workbench.measure.evaluation import Evaluation
+    from contextbath.workbench.simulate.cost import Prices
 
 GATE_FAILED = 1
 _FUNCTION = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
@@ -49,7 +49,7 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def compare(arguments: Namespace) -> int:
-    from contextbath.workbench.comparison import shortfalls
+    from contextbath.workbench.measure.comparison import shortfalls
 
     floors = dict(map(_floor, arguments.fail_under))
     evaluation = _evaluation(arguments, ("keyword", "standard"), budget=arguments.budget)
@@ -95,16 +95,16 @@ def tune(arguments: Namespace) -> int:
 
 
 def fit(arguments: Namespace) -> None:
-    from contextbath.workbench import training
+    from contextbath.workbench.tune import link_training
 
     refuse_overwrite(arguments.out, [*arguments.paths, arguments.rules])
     cases = stream_cases(arguments.paths, max_megabytes=arguments.max_megabytes)
-    print(training.fit(cases, contextbath.Ruleset.load(arguments.rules), arguments.out))
+    print(link_training.fit(cases, contextbath.Ruleset.load(arguments.rules), arguments.out))
     _wrote(arguments.out)
 
 
 def fit_ranker(arguments: Namespace) -> None:
-    from contextbath.workbench import rank_training
+    from contextbath.workbench.tune import rank_training
 
     refuse_overwrite(arguments.out, [*arguments.paths, arguments.rules])
     cases = stream_cases(arguments.paths, max_megabytes=arguments.max_megabytes)
@@ -114,7 +114,7 @@ def fit_ranker(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    from contextbath.workbench.reporting import headline
+    from contextbath.workbench.present.reporting import headline
 
     refuse_overwrite(arguments.out, arguments.paths)
     prices = _prices(arguments)
@@ -125,8 +125,8 @@ def report(arguments: Namespace) -> None:
 
 
 def demo(arguments: Namespace) -> None:
-    from contextbath.workbench import demo as job
-    from contextbath.workbench.reporting import headline
+    from contextbath.workbench.present import demo as job
+    from contextbath.workbench.present.reporting import headline
 
     runs, corrections, path = job.demo(arguments.out, _prices(arguments), **_options(arguments))
     _print_table("Agent runs", runs.summary().filter(regex="cases|reduction|must_keep|needed"))
@@ -146,7 +146,7 @@ def _options(arguments: Namespace) -> dict[str, Any]:
 
 
 def _saved(arguments: Namespace) -> Path | None:
-    from contextbath.workbench.storage import is_evaluation
+    from contextbath.workbench.measure.storage import is_evaluation
 
     first = arguments.paths[0]
     return Path(first) if len(arguments.paths) == 1 and os.path.isdir(first) and is_evaluation(Path(first)) else None  # noqa: PTH112
@@ -188,7 +188,7 @@ def _function(name: str) -> Any:
 
 
 def _floor(text: str) -> tuple[str, float]:
-    from contextbath.workbench.metrics import metric_name
+    from contextbath.workbench.measure.metrics import metric_name
 
     metric, _, number = text.rpartition("=")
     try:
@@ -227,7 +227,7 @@ def _print_rules(arguments: Namespace, evaluation: "Evaluation", names: list[str
 
 
 def _print_table(title: str, frame: "pd.DataFrame") -> None:
-    from contextbath.workbench.metrics import as_percent
+    from contextbath.workbench.measure.metrics import as_percent
 
     print(f"\n{title}\n{as_percent(frame).to_string(na_rep='-')}")
 

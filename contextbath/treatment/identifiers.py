@@ -38,5 +38,9 @@ def is_listable(name: str) -> bool:
 def _in_word(word: str) -> tuple[str, ...]:
     if word.isidentifier() or word.isalnum():
         return (word,) if _SHORTEST <= len(word) <= _LONGEST and _NAME.search(word) else ()
-    parts = [part for part in _PART.findall(word, 0, 4 * _LONGEST) if not (part.isalpha() and part[1:].islower()) and _NAME.search(part)]
+    parts = [
+        part
+        for part in _PART.findall(word, 0, 4 * _LONGEST)
+        if not (part.isalpha() and part[1:].islower()) and _NAME.search(part)
+    ]
     return tuple(dict.fromkeys([*parts, *filter(_WHOLE.search, _TOKEN.findall(word, 0, 4 * _LONGEST))]))

@@ -7,7 +7,7 @@ from huggingface_hub import hf_hub_download
 from contextbath import InputError, Ruleset, bundled, treat
 from contextbath.readers import stream_cases
 from contextbath.treatment.links.weights import HEADS, load_weights
-from contextbath.workbench.training import fit
+from contextbath.workbench.tune.link_training import fit
 
 STANDARD, SEMANTIC = Ruleset.load("standard"), Ruleset.load("semantic")
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 
 import contextbath
-from contextbath.treatment.pipeline import analyse
 from contextbath.treatment.links import claims, find_links, why_not
+from contextbath.treatment.pipeline import analyse
 from tests.chat import agent, call, user
 from tests.links.test_any_wording import notes
 

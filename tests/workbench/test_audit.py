@@ -3,7 +3,7 @@ import pytest
 import contextbath
 from contextbath import InputError, audit, evaluate
 from contextbath.readers import stream_cases
-from contextbath.workbench.auditing import differing_words
+from contextbath.workbench.audit.auditing import differing_words
 
 NOTES = [
     "We decided on Redis for <b>sessions</b>.",

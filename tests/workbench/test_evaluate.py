@@ -8,8 +8,8 @@ from distributed import Client, LocalCluster
 
 import contextbath
 from contextbath import Evaluation, InputError, evaluate
-from contextbath.workbench import scoring
-from contextbath.workbench.tables import SCHEMAS
+from contextbath.workbench.measure import scoring
+from contextbath.workbench.measure.tables import SCHEMAS
 from tests.chat import call, user
 
 SMALL = [

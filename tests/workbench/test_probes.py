@@ -6,7 +6,7 @@ import pytest
 import contextbath
 from contextbath import InputWarning, compare, evaluate
 from contextbath.cli import main
-from contextbath.workbench.tables import SCHEMAS
+from contextbath.workbench.measure.tables import SCHEMAS
 
 NOTES = "red green blue one two three four"
 NAMES = ["probes", "correction_kept", "never_stale"]

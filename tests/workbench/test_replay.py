@@ -1,7 +1,7 @@
 from contextbath import Request, evaluate
 from contextbath.cases import Case
 from contextbath.treatment.tokens import estimate
-from contextbath.workbench.replay import replay
+from contextbath.workbench.corpora.replay import replay
 from tests.chat import agent, call, user
 
 CODE = "def load_rows(path):\n    return parse(path, strict=True)\nunused_name = 1"

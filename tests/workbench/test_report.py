@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from contextbath import InputError, Prices, compare, evaluate, plots, report
-from contextbath.workbench.cost import project
+from contextbath.workbench.simulate.cost import project
 from tests.chat import call, user
 
 HOSTILE = r"<script>alert(1)</script><img src=//x> $\frac{ {{ 7*7 }} $"

@@ -1,7 +1,7 @@
 import pytest
 
 from contextbath import evaluate, plots, report
-from contextbath.workbench.variants import KNOWN_VARIANTS
+from contextbath.workbench.variants.resolve import KNOWN_VARIANTS
 from tests.chat import agent, call, user
 
 CHAT = [

@@ -135,7 +135,11 @@ class OutputJudge:
 
 
 def _is_progress(text: str) -> bool:
-    may_be = any(map(text.__contains__, ("%", "B", "[=", "[#", "[ ", "[-", "[>"))) or not text.isascii() or text[-1] in ".-\\|/"
+    may_be = (
+        any(map(text.__contains__, ("%", "B", "[=", "[#", "[ ", "[-", "[>")))
+        or not text.isascii()
+        or text[-1] in ".-\\|/"
+    )
     return may_be and _PROGRESS.search(text, 0, 300) is not None
 
 

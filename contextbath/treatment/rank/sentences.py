@@ -123,7 +123,9 @@ class Sentences:
         return described
 
 
-def _shares(stems: dict[int, dict[str, float]], spread: Counter[str], timeline: Timeline, document: Document) -> dict[str, Real]:
+def _shares(
+    stems: dict[int, dict[str, float]], spread: Counter[str], timeline: Timeline, document: Document
+) -> dict[str, Real]:
     """What share of each sentence's words is of each sort. Rare words count for more."""
     numbers = {stem: number for number, stem in enumerate(spread)}
     word = np.array(list(map(numbers.__getitem__, chain.from_iterable(stems.values()))), dtype=np.intp)

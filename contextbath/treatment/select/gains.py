@@ -74,7 +74,9 @@ class Gains:
             steps = name.split("/")
             folders = list(accumulate(steps, "{}/{}".format))
             parts = [*folders, *(whole[len(cut) + 1 :] for whole in folders[-2:] for cut in folders)]
-            self._within[number] = list(dict.fromkeys(map(self._numbers.__getitem__, filter(self._numbers.__contains__, parts))))
+            self._within[number] = list(
+                dict.fromkeys(map(self._numbers.__getitem__, filter(self._numbers.__contains__, parts)))
+            )
         return self._within[number]
 
     def listing_bounds(self) -> Real:

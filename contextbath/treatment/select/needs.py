@@ -19,9 +19,18 @@ class Needs:
             for ours, theirs in ((ties.needs, layout.needs), (ties.wants, layout.wants))
         )
         self._calls = [self._document.spans[s.call].start if s.call >= 0 else -1 for s in self._document.sources]
-        prose = (span for source, span in zip(self._document.sources, self._document.spans, strict=True) if source.part == "prose")
+        prose = (
+            span
+            for source, span in zip(self._document.sources, self._document.spans, strict=True)
+            if source.part == "prose"
+        )
         fragments = self._document.fragments
-        self.lead_ins = {at for span in prose for at in span if fragments[at].form == "heading" or fragments[at].text.rstrip("*")[-1:] == ":"}
+        self.lead_ins = {
+            at
+            for span in prose
+            for at in span
+            if fragments[at].form == "heading" or fragments[at].text.rstrip("*")[-1:] == ":"
+        }
 
     def with_a_child(self, position: int, values: Sequence[float]) -> list[int]:
         """A lead-in or a heading says nothing without something under it, so the best of that comes along."""

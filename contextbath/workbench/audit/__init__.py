@@ -1,0 +1,1 @@
+"""Which corrections were missed?"""

@@ -1,0 +1,1 @@
+"""Which cases? Files, folders and bundled corpora become labelled cases."""

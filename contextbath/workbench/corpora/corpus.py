@@ -1,0 +1,68 @@
+"""Turn whatever names a corpus into a stream of cases with distinct ids."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from contextbath.cases import Case
+from contextbath.errors import InputError, InputWarning
+from contextbath.files import MAX_MEGABYTES, PathLike, display, naming
+from contextbath.readers import find_files, stream_cases
+from contextbath.request import Request
+from contextbath.treatment.redact import redact
+from contextbath.values import fold_key
+from contextbath.workbench.measure.needs import needs_of
+from contextbath.workbench.measure.quotes import squeeze
+
+Item = PathLike | Case | Request | Mapping[str, Any]
+Corpora = Item | Iterable[Item]
+
+
+def named_cases(corpora: Corpora, max_megabytes: float = MAX_MEGABYTES) -> Iterator[tuple[str, Case]]:
+    """Each case with the name of its corpus. Paths are read as they are needed."""
+    is_one = isinstance(corpora, str | os.PathLike | Mapping | Request) or not isinstance(corpora, Iterable)
+    items: Any = [corpora] if is_one else corpora
+    for item in items if isinstance(items, list | tuple) else ():
+        if isinstance(item, str | os.PathLike) and item != "-" and not os.path.exists(item):  # noqa: PTH110
+            find_files([item])  # a misspelt last path should not wait for all the others to be scored
+    seen: set[str] = set()
+    for number, item in enumerate(items, 1):
+        for corpus, case in _cases(item, number, max_megabytes):
+            name, copy = case.id, 1
+            while name in seen:
+                copy += 1
+                name = f"{case.id} ({copy})"
+            seen.add(name)
+            _warn_of_absent_quotes(case)
+            yield corpus, case if name == case.id else replace(case, id=name)
+    if not seen:
+        raise InputError("there are no cases to evaluate")
+
+
+def _warn_of_absent_quotes(case: Case) -> None:
+    """A mistyped label would pass for a loss."""
+    if labels := case.labels:
+        quotes = [quote for need in needs_of(labels) for quote in (*need.quotes, *need.replaces)]
+        text = squeeze(case.request.flatten()) if quotes else ""
+        if absent := [quote for quote in quotes if quote not in text]:
+            message = f"case {case.id}: {len(absent)} of its labels quote text that is not in its request"
+            warnings.warn(f"{message} and count as lost, such as {redact(absent[0])[:80]!r}", InputWarning, 2)
+
+
+def _cases(item: Any, number: int, max_megabytes: float) -> Iterator[tuple[str, Case]]:
+    if isinstance(item, str | os.PathLike):
+        name = _corpus_name(item)
+        yield from ((name, case) for case in stream_cases([item], max_megabytes=max_megabytes))
+        return
+    with naming(f"case {number}"):
+        is_case = isinstance(item, Case) or (isinstance(item, Mapping) and "request" in map(fold_key, item))
+        case = Case.of(item) if is_case else Case(str(number), Request.of(item))
+    yield "cases", case
+
+
+def _corpus_name(path: PathLike) -> str:
+    name = Path(display(path) if path == "-" else display(os.path.abspath(path))).name  # noqa: PTH100
+    return name.removesuffix(".gz").removesuffix(".jsonl").removesuffix(".json") or name

@@ -1,0 +1,85 @@
+"""Label a transcript by its own future: cut it, and see what the calls after the cut take from before it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from contextbath.cases import Case, Labels
+from contextbath.messages import Message
+from contextbath.request import Request
+from contextbath.rulesets.ruleset import Ruleset
+from contextbath.treatment.gather import gather
+from contextbath.treatment.identifiers import identifiers
+from contextbath.treatment.model import Document
+from contextbath.treatment.redact import MASK, redact
+from contextbath.treatment.split import split
+from contextbath.treatment.tokens import Counter
+from contextbath.treatment.wording import is_courtesy
+from contextbath.values import Json
+from contextbath.workbench.measure.quotes import holds, squeeze
+
+CUTS = (0.6,)
+SHARE, SMALLEST_BUDGET = 0.2, 300
+_SHORTEST_LINE, _LONGEST_LINE, _FEWEST_WORDS, _CALL_CHARS = 20, 300, 3, 200
+
+
+def replay(case: Case, count: Counter, cuts: Sequence[float] = CUTS) -> Iterator[Case]:
+    """A labelled case for each cut, a share of the messages, and for each summary that the agent wrote itself."""
+    messages = case.request.messages
+    talk = [at for at, message in enumerate(messages) if message.role != "system"]
+    points = {
+        _after_results(messages, talk[max(0, round(len(talk) * cut) - 1)] + 1) if talk else 0: cut for cut in cuts
+    }
+    for point, cut in points.items():
+        request = _part(case.request, 0, point) or case.request
+        budget = case.budget or max(SMALLEST_BUDGET, round(SHARE * count(request.flatten())))
+        yield _labelled(case, f"@{cut:.0%}" if point < len(messages) else "", request, messages[point:], budget, {})
+    summaries = [at for at in talk if messages[at].speaker == "summary" and messages[at].content.strip()]
+    for number, (start, at) in enumerate(zip([0, *summaries], summaries, strict=False), 1):
+        if before := _part(case.request, start, at):
+            summary = messages[at].content
+            later = messages[at + 1 : next((other for other in summaries if other > at), None)]
+            yield _labelled(
+                case, f"@summary{number}", before, later, max(1, count(summary)), {"recordedSummary": summary}
+            )
+
+
+def _after_results(messages: Sequence[Message], point: int) -> int:
+    """A cut never parts a call from its results."""
+    while point < len(messages) and messages[point].role == "tool":
+        point += 1
+    return point
+
+
+def _part(request: Request, start: int, stop: int) -> Request | None:
+    part = request.model_copy(update={"messages": request.messages[start:stop]})
+    return part if part.flatten() else None
+
+
+def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message], budget: int, extra: Json) -> Case:
+    rules = Ruleset.load("standard")
+    document = split(gather(request, mask_secrets=True), None, (), rules.lexicon())
+    text = squeeze(request.flatten())
+    known_names = {name for source in document.sources for name in identifiers(source.text)}
+    known_lines = {squeeze(fragment.text) for fragment in document.fragments}
+    known_lines |= {squeeze(value) for m in request.messages for call in m.tool_calls for _, value in call.values()}
+    names: dict[str, str] = {}
+    lines: dict[str, str] = {}
+    for call in (call for message in later for call in message.tool_calls):
+        values = [value for _, value in call.values()]
+        used = redact("\n".join(values))
+        label = squeeze(f"{call.name} {used[: 4 * _CALL_CHARS]}")[:_CALL_CHARS]
+        names = dict.fromkeys(filter(known_names.__contains__, identifiers(used)), label) | names
+        written = (line for line in map(squeeze, used.split("\n")) if _SHORTEST_LINE <= len(line) <= _LONGEST_LINE)
+        lines = dict.fromkeys((line for line in written if line in known_lines and " " in line), label) | lines
+    quotes = {"mustKeep": _said(document, rules), "neededIdentifiers": sorted(names), "neededLines": sorted(lines)}
+    labels = {key: [q for q in found if MASK not in q and holds(text, q)] for key, found in quotes.items()}
+    extra = case.extra | extra | {"transcript": case.id, "neededBy": names | lines}
+    return replace(case, id=case.id + suffix, request=request, budget=budget, labels=Labels(**labels), extra=extra)
+
+
+def _said(document: Document, rules: Ruleset) -> list[str]:
+    """Each sentence of the person's, but for greetings and replies too short to be told from other text."""
+    lexicon = rules.lexicon()
+    texts = (squeeze(f.text) for f in document.fragments if document.sources[f.source].speaker == "person")
+    long_enough = (text for text in texts if text.count(" ") + 1 >= _FEWEST_WORDS or len(text) >= _SHORTEST_LINE)
+    return list(dict.fromkeys(text for text in long_enough if not is_courtesy(text, lexicon.read(text), lexicon)))

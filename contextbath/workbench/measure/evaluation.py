@@ -1,0 +1,204 @@
+"""`Evaluation`: tidy tables on disk, and the summaries that are read from them."""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from contextbath.cases import Case
+from contextbath.errors import InputError, unknown_name
+from contextbath.files import PathLike, expanded, write_atomically
+from contextbath.treatment.model import Entry
+from contextbath.treatment.render.view import side_by_side
+from contextbath.values import Json
+from contextbath.workbench.measure import metrics, storage
+from contextbath.workbench.measure.tables import SCHEMAS
+
+_BATCH_ROWS = 20_000
+_LABEL_ORDER = {"must_keep": 0, "correction_kept": 1, "probes": 2, "needed_identifiers": 3, "needed_lines": 4}
+
+
+class Html(str):
+    """Markup that a notebook shows as such."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+    def __repr__(self) -> str:
+        return "<HTML>"
+
+
+class Evaluation:
+    """The result of `evaluate`. A table is read from disk when first asked for; `select` reads only part of one."""
+
+    def __init__(self, folder: Path, owner: object = None) -> None:
+        self._folder = folder
+        self._owner = owner  # a temporary folder lasts as long as this does
+        self.provenance: Json = storage.read_provenance(folder)
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Evaluation":
+        return cls(expanded(folder).absolute())
+
+    def save(self, folder: PathLike) -> Path:
+        """Write a folder of Parquet files and `provenance.json`."""
+        storage.copy(self._folder, expanded(folder))
+        return Path(folder)
+
+    def to_csv(self, folder: PathLike) -> Path:
+        """Write the five main tables for a spreadsheet."""
+        for name in ("cases", "fragments", "links", "losses"):
+            batches = (storage.completed(batch, SCHEMAS[name]) for batch in self._batches(name))
+            write_atomically(Path(folder, f"{name}.csv"), storage.csv_parts(batches, SCHEMAS[name]))
+        storage.write_csv(Path(folder, "rules.csv"), self.rules)
+        return Path(folder)
+
+    @property
+    def tokenizer(self) -> str:
+        return str(self.provenance["tokenizer"])
+
+    @cached_property
+    def variants(self) -> list[str]:
+        """Those that applied to at least one case, in the order given."""
+        return [name for name in self.provenance["variants"] if name in set(self.cases["variant"])]
+
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        """A row for each case and variant."""
+        return self.select("cases")
+
+    @cached_property
+    def fragments(self) -> pd.DataFrame:
+        """A row for each fragment under each rule set."""
+        return self.select("fragments")
+
+    @cached_property
+    def links(self) -> pd.DataFrame:
+        """Each link that was made, labelled or nearly made, with its outcome."""
+        return self.select("links")
+
+    @cached_property
+    def losses(self) -> pd.DataFrame:
+        """Each labelled quote, probe or correction that a compact text lacks, with the rule that lost it."""
+        return self.select("losses")
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """A row for each rule of each rule set. `fragments`, `losses` and `links` have the rows that it counts."""
+        rows = self.select("rules")
+        rows["case"] = (rows["fragments"] + rows["links"] > 0).astype(int)
+        table = rows.rename(columns={"case": "cases"}).groupby(["variant", "rule"], sort=False).sum().reset_index()
+        table.insert(3, "coverage", table["fragments"] / table.groupby("variant")["fragments"].transform("sum"))
+        table.insert(4, "overlap", table.pop("overlaps") / table["fragments"].where(table["fragments"] > 0))
+        return table
+
+    def select(self, table: str, **equal: Any) -> pd.DataFrame:
+        """The rows of a table with these values: `select("fragments", variant="standard", rule="fold")`."""
+        if table not in SCHEMAS:
+            raise InputError(unknown_name("table", table, SCHEMAS))
+        for column in equal:
+            if column not in SCHEMAS[table].names:
+                raise InputError(unknown_name("column", column, SCHEMAS[table].names))
+        filters = [(column, "==", wanted) for column, wanted in equal.items()] or None
+        path = storage.table_path(self._folder, table)
+        frame: pd.DataFrame = pq.read_table(path, schema=SCHEMAS[table], filters=filters).to_pandas()
+        return frame
+
+    def summary(self, by_corpus: bool = False) -> pd.DataFrame:
+        """Each variant's figures, as shares. A metric with no labels is left out, and failed cases are only counted."""
+        return metrics.summary(self.cases, ["corpus", "variant"] if by_corpus else ["variant"])
+
+    def frontier(self, metric: str = "recall") -> pd.DataFrame:
+        """Reduction and `metric`, with its 95% interval, at each budget of the sweep, or else at the cases' own."""
+        swept = self.select("sweep")
+        points = swept if len(swept) else self.cases.assign(share=float("nan"))
+        return metrics.frontier(points, metrics.metric_name(metric))
+
+    def tokens_by(self, by: str | Sequence[str], variant: str | None = None) -> pd.DataFrame:
+        """A rule set's tokens by fate and by `kind`, `rule`, `tool` or `speaker`, the largest first."""
+        keys = [by] if isinstance(by, str) else list(by)
+        for key in set(keys) - {"kind", "rule", "tool", "speaker", "case"}:
+            raise InputError(unknown_name("column", key, ("kind", "rule", "tool", "speaker", "case")))
+        name = self.rule_set(variant)
+        frames = (batch.to_pandas() for batch in self._batches("fragments", [*keys, "variant", "fate", "tokens"]))
+        sums = pd.concat([f[f["variant"] == name].groupby([*keys, "fate"])["tokens"].sum() for f in frames])
+        table: pd.DataFrame = sums.groupby([*keys, "fate"]).sum().unstack("fate", fill_value=0)
+        table = table.reindex(columns=["keep", "archive", "discard"], fill_value=0).rename_axis(columns=None)
+        return table.loc[table.sum(axis="columns").sort_values(ascending=False, kind="stable").index]
+
+    def worst_losses(self, variant: str | None = None, limit: int = 10) -> pd.DataFrame:
+        """Discarded before archived, must-keep text first, and from as many cases as there are, the worst first."""
+        name = self.variant(variant)
+        losses = self.select("losses", variant=name)
+        recall = self.cases[self.cases["variant"] == name].set_index("case")["recall"]
+        order = losses.assign(
+            recoverable=losses["fate"] == "archive",
+            weight=losses["label"].map(_LABEL_ORDER),
+            recall=losses["case"].map(recall),
+        ).sort_values(["recoverable", "weight"], kind="stable")
+        order["turn"] = order.groupby("case").cumcount()
+        worst = order.sort_values(["turn", "recoverable", "weight", "recall"], kind="stable").index[:limit]
+        return losses.loc[worst].drop(columns="variant").reset_index(drop=True)
+
+    def text(self, case: str, variant: str | None = None) -> str:
+        """The compact text that was scored."""
+        return str(self._one("texts", case=case, variant=self.variant(variant))["text"])
+
+    def case(self, case: str) -> Case:
+        """The case as it was scored, with secrets masked."""
+        return Case.of(json.loads(self._one("inputs", case=case)["json"]))
+
+    def show(self, case: str, variant: str | None = None) -> Html:
+        """One case before and after, coloured by fate."""
+        name = self.rule_set(variant)
+        text, row = self.text(case, name), self._one("cases", case=case, variant=name)
+        fragments = self.select("fragments", case=case, variant=name).rename(columns={"fragment": "id"})
+        entries = [Entry(*values) for values in fragments[list(Entry._fields)].itertuples(index=False)]
+        title = f"{name} on {case}: {row['tokens_before']:,} → {int(row['tokens_after']):,} tokens ({self.tokenizer})"
+        return Html(side_by_side(title, entries, text))
+
+    def variant(self, name: str | None = None) -> str:
+        """`name` once checked, or else the first variant."""
+        if not self.variants:
+            raise InputError("no variant applied to any case; `recorded` needs a transcript that holds a summary")
+        if name is not None and name not in self.variants:
+            raise InputError(unknown_name("variant", name, self.variants))
+        return name or self.variants[0]
+
+    def rule_set(self, name: str | None = None) -> str:
+        """`name` once checked, or else the first variant that is a rule set. Only those have fragments."""
+        names = [variant for variant in self.variants if "rules" in self.provenance["variants"][variant]]
+        if not names or not self.provenance["details"] or (name is not None and self.variant(name) not in names):
+            raise InputError("this needs a variant that is a rule set, such as 'standard', evaluated with details")
+        return name or names[0]
+
+    def __repr__(self) -> str:
+        table = metrics.as_percent(self.summary(by_corpus=self.cases["corpus"].nunique() > 1))
+        width = shutil.get_terminal_size(fallback=(0, 0)).columns or None  # a pipe gets a line for each row
+        return f"{table.to_string(na_rep='-', line_width=width)}\n{self._caption()}"
+
+    def _repr_html_(self) -> str:
+        table = metrics.as_percent(self.summary(by_corpus=self.cases["corpus"].nunique() > 1))
+        return f"{table.to_html(na_rep='–', classes='tex2jax_ignore')}<p>{escape(self._caption())}</p>"
+
+    def _caption(self) -> str:
+        return f"Figures are percentages. Tokens counted with {self.tokenizer}."
+
+    def _one(self, table: str, **equal: str) -> "pd.Series[Any]":
+        rows = self.select(table, **equal)
+        if rows.empty:
+            known = equal["case"] in set(self.cases["case"])
+            reason = "it failed, did not apply, or was evaluated without details" if known else "no case has that id"
+            raise InputError(f"nothing is stored for {equal['case']!r}: {reason}")
+        return rows.iloc[0]
+
+    def _batches(self, table: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        with pq.ParquetFile(storage.table_path(self._folder, table)) as file:
+            yield from file.iter_batches(_BATCH_ROWS, columns=columns)

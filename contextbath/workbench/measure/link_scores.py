@@ -1,0 +1,155 @@
+"""Hold a variant's links against the labels: caught, missed, false, and why."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from contextbath.cases import Labels
+from contextbath.treatment.api import Treatment
+from contextbath.treatment.judge.notes import Note
+from contextbath.treatment.links import why_not
+from contextbath.treatment.model import NOTE_PARTS, Link
+from contextbath.treatment.pipeline import analyse
+from contextbath.values import Json
+from contextbath.workbench.measure.quotes import holds, is_note_of, squeeze
+
+_Pair = tuple[str, str]
+
+
+class LinkScore:
+    """`results` has a list of passes for each metric; `rows()` has the links behind them."""
+
+    def __init__(self, labels: Labels, treatment: Treatment | None, text: str) -> None:
+        self._labels, self._treatment = labels, treatment
+        links = treatment.links if treatment else []
+        standing = {(link.relation, *self._texts(link)): link for link in links if link.certainty != "rejected"}
+        self._made = list(standing.values())
+        corrections = [link for link in self._made if link.relation == "supersedes"]
+        flags = [link for link in self._made if link.relation == "contradicts"]
+        # Where precision cannot be scored, linking everything to everything must not earn recall.
+        is_reviewed = labels.complete or "rejected" in (labels.model_extra or {})
+        self._is_flood = not is_reviewed and len(corrections) > 4 * len(labels.superseded) + 5
+        pairs = [(squeeze(label.old), squeeze(label.new)) for label in labels.superseded]
+        conflicts = [(squeeze(a), squeeze(b)) for a, b in labels.contradictions]
+        caught = [[] if self._is_flood else self._matching(corrections, pair) for pair in pairs]
+        flagged = [self._matching(flags, pair) for pair in conflicts]
+        kinds = [label.kind or "correction" for label in labels.superseded]
+        self._expected = [
+            *(("supersedes", *found) for found in zip(kinds, pairs, caught, strict=True)),
+            *(("contradicts", "contradiction", *found) for found in zip(conflicts, flagged, strict=True)),
+        ]
+        self._right = {link for found in (*caught, *flagged) for link in found}
+        self.results = {
+            "correction_recall": list(map(bool, caught)),
+            "retired_recall": [
+                any(link.certainty == "sure" and not holds(text, self._texts(link)[0]) for link in found)
+                for found in caught
+            ],
+        }
+        scored = list(filter(self._is_scored, corrections)) if labels.complete else []
+        self.results |= {
+            "correction_precision": [link in self._right for link in scored],
+            "retired_precision": [
+                any(is_note_of(self._texts(link)[0], old) for old, _ in pairs)
+                for link in scored
+                if link.certainty == "sure"
+            ],
+            "contradiction_recall": list(map(bool, flagged)),
+            "contradiction_precision": [link in self._right for link in flags if labels.complete],
+        }
+
+    def rows(self) -> Iterator[Json]:
+        explained = set()
+        for relation, kind, pair, found in self._expected:
+            row = self._row(found[0]) if found else self._miss(relation, pair)
+            explained.add((relation, row.get("old_fragment"), row.get("new_fragment")))
+            yield row | {"relation": relation, "kind": kind, "outcome": "caught" if found else "missed"}
+        for link in self._made:
+            if link not in self._right:
+                yield self._row(link) | {"outcome": "false" if self._is_false(link) else "unlabelled"}
+        for link in self._treatment.links if self._treatment and not self._labels.complete else ():
+            if link.certainty == "rejected" and not self._is_false(link):
+                row = self._row(link)
+                if (link.relation, row["old_fragment"], row["new_fragment"]) not in explained:
+                    yield row | {"outcome": "near miss"}
+
+    def _texts(self, link: Link) -> _Pair:
+        assert self._treatment
+        fragments = self._treatment.document.fragments
+        return squeeze(fragments[link.old].text), squeeze(fragments[link.new].text)
+
+    def _matching(self, links: Sequence[Link], pair: Sequence[str]) -> list[Link]:
+        def matches(link: Link) -> bool:
+            orders = [pair, pair[::-1]] if link.relation == "contradicts" else [pair]
+            return any(all(map(is_note_of, self._texts(link), order)) for order in orders)
+
+        return list(filter(matches, links))
+
+    def _is_scored(self, link: Link) -> bool:
+        old = self._texts(link)[0]
+        return link.relation == "contradicts" or not any(is_note_of(old, squeeze(q)) for q in self._labels.unscored)
+
+    def _is_false(self, link: Link) -> bool:
+        refused = (*self._labels.compatible, *rejected_pairs(self._labels))
+        if any(self._matching([link], list(map(squeeze, pair))) for pair in refused):
+            return True
+        return self._labels.complete and self._is_scored(link)
+
+    def _row(self, link: Link) -> Json:
+        assert self._treatment
+        old, new = self._texts(link)
+        ids = {
+            "old_fragment": self._treatment.document.id_of(link.old),
+            "new_fragment": self._treatment.document.id_of(link.new),
+        }
+        return link._asdict() | ids | {"old": old, "new": new, "kind": ""}
+
+    @functools.cached_property
+    def _notes(self) -> list[Note]:
+        """Analysed again, since a treatment does not hold on to the readings of its notes."""
+        assert self._treatment
+        return analyse(self._treatment.request, self._treatment.rules, self._treatment.room).notes
+
+    def _miss(self, relation: str, pair: _Pair) -> Json:
+        quotes = {"old": pair[0], "new": pair[1], "certainty": "", "rule": ""}
+        if self._treatment is None:
+            return quotes | {"why": "this variant reports no links"}
+        olds, news = map(self._positions, pair)
+        ends = [sorted((a, b)) for a in olds for b in news if a < b or (a > b and relation == "contradicts")]
+        if not ends:
+            reason = (
+                "both quotes are in one note, or in the wrong order"
+                if olds and news
+                else "a quote is in no single note"
+            )
+            return quotes | {"why": reason}
+        positions = {note.position for note in self._notes}
+        old, new = min(ends, key=lambda end: (not positions.issuperset(end), end[1] - end[0]))
+        link = Link("supersedes" if relation == "supersedes" else "contradicts", old, new, "rejected", "", "", 0.0)
+        made = [other for other in self._treatment.links if (other.old, other.new) == (old, new)]
+        if not positions.issuperset((old, new)):
+            kind = self._treatment.verdicts[old if old not in positions else new].kind
+            link = link._replace(why=f"one of the notes was judged {kind}, which takes no part in links")
+        elif made and made[0].certainty != "rejected":
+            flood = self._is_flood and made[0].relation == relation
+            link = link._replace(why="too many links to trust" if flood else f"linked as '{made[0].relation}' instead")
+        else:
+            link = made[0] if made else why_not(self._notes, old, new, self._treatment.rules, link.relation)
+        return self._row(link) | {"certainty": ""}
+
+    def _positions(self, quote: str) -> list[int]:
+        assert self._treatment
+        document = self._treatment.document
+        spans = (
+            span for source, span in zip(document.sources, document.spans, strict=True) if source.part in NOTE_PARTS
+        )
+        return [at for span in spans for at in span if is_note_of(squeeze(document.fragments[at].text), quote)]
+
+
+def rejected_pairs(labels: Labels) -> list[list[str]]:
+    """The pairs that a reviewer said are not linked."""
+    pairs = (labels.model_extra or {}).get("rejected")
+    return (
+        [list(map(str, pair)) for pair in pairs if isinstance(pair, list) and len(pair) == 2]
+        if isinstance(pairs, list)
+        else []
+    )

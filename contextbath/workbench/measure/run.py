@@ -1,0 +1,137 @@
+"""Run variants over corpora, writing the rows to disk as they come."""
+
+import contextlib
+import hashlib
+import json
+import tempfile
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from numbers import Real
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from contextbath.cases import Case
+from contextbath.errors import InputError
+from contextbath.files import MAX_MEGABYTES, PathLike
+from contextbath.rulesets.ruleset import Ruleset
+from contextbath.treatment import tokens
+from contextbath.treatment.api import checked_budget
+from contextbath.workbench.corpora.corpus import Corpora, named_cases
+from contextbath.workbench.corpora.replay import CUTS
+from contextbath.workbench.measure import storage
+from contextbath.workbench.measure.evaluation import Evaluation
+from contextbath.workbench.measure.scoring import Packed, Settings, score
+from contextbath.workbench.measure.tables import unpack
+from contextbath.workbench.running.cache import Cache, key_of
+from contextbath.workbench.running.executors import Executor, executor
+from contextbath.workbench.running.progress import progress_bar
+from contextbath.workbench.variants.resolve import DEFAULT_VARIANTS, Specs, Variant, resolve
+
+SWEEP = (0.05, 0.1, 0.2, 0.3, 0.5)
+
+
+class _Job(NamedTuple):
+    keys: list[str | None]
+    cached: list[Packed | None]
+    future: "Future[list[Packed]] | None"
+
+
+def evaluate(
+    corpora: Corpora,
+    variants: Specs = DEFAULT_VARIANTS,
+    *,
+    tokenizer: str | None = None,
+    budget: int | None = None,
+    sweep: bool | Iterable[float] = False,
+    cuts: Iterable[float] = CUTS,
+    details: bool = True,
+    workers: int | None = None,
+    scheduler: Any = None,
+    cache: bool | PathLike = True,
+    progress: bool | None = None,
+    max_megabytes: float = MAX_MEGABYTES,
+) -> Evaluation:
+    """Run each variant on each case. A transcript without labels gets them by replay, at `cuts`.
+
+    `budget` overrides each case's own. `sweep` also runs at budgets that are shares of each input, for the frontier.
+    Without `details` only the scores are kept. `scheduler` is a Dask address or client. `progress` is shown by
+    default once a run takes a while.
+    """
+    tokenizer = tokens.default_tokenizer() if tokenizer is None else tokenizer
+    tokens.counter(tokenizer)
+    shares = _shares("sweep", SWEEP if sweep is True else sweep or ())
+    budget = None if budget is None else checked_budget(budget)
+    settings = Settings(tokenizer, budget, _shares("cuts", cuts) or CUTS, shares, details)
+    chosen = resolve(variants)
+    folder = tempfile.TemporaryDirectory(prefix="contextbath-")
+    digests: dict[str, Any] = {}
+    with (
+        executor(workers, scheduler, chosen) as tasks,
+        contextlib.closing(Cache(cache)) as known,
+        contextlib.closing(storage.Writer(Path(folder.name))) as writer,
+        progress_bar("cases", progress) as bar,
+    ):
+        jobs = (
+            _start(case, corpus, chosen, settings, known, tasks, digests.setdefault(corpus, hashlib.sha256()))
+            for corpus, case in named_cases(corpora, max_megabytes)
+        )
+        for job in _ahead(jobs, tasks.window):
+            for packed in _finish(job, known):
+                writer.add(packed)
+            bar.update()
+    provenance = settings._asdict() | {
+        "variants": {variant.name: _description(variant) for variant in chosen},
+        "corpora": {corpus: digest.hexdigest()[:16] for corpus, digest in digests.items()},
+    }
+    storage.write_provenance(Path(folder.name), provenance)
+    return Evaluation(Path(folder.name), folder)
+
+
+def _shares(name: str, given: Any) -> tuple[float, ...]:
+    shares = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(share, Real) and 0 < float(share) <= 1 for share in shares):
+        raise InputError(f"{name}: expected shares above 0 and at most 1, such as 0.6; got {given!r}")
+    return tuple(sorted(set(map(float, shares))))
+
+
+def _description(variant: Variant) -> dict[str, Any]:
+    rules = {"rules": variant.method.to_table()} if isinstance(variant.method, Ruleset) else {}
+    return {"digest": variant.digest} | rules
+
+
+def _start(
+    case: Case, corpus: str, variants: Sequence[Variant], settings: Settings, cache: Cache, tasks: Executor, digest: Any
+) -> _Job:
+    content = hashlib.sha256(json.dumps(case.to_dict(), default=str).encode()).hexdigest()
+    digest.update(content.encode())
+    parts: list[Variant | None] = [*variants, *([None] if settings.details else [])]
+    keys = [
+        key_of(content, corpus, settings, part and (part.name, part.digest)) if not part or part.digest else None
+        for part in parts
+    ]
+    cached = list(map(cache.get, keys))
+    missing = [part for part, found in zip(parts, cached, strict=True) if found is None]
+    return _Job(keys, cached, tasks.submit(score, case, corpus, missing, settings) if missing else None)
+
+
+def _finish(job: _Job, cache: Cache) -> Iterator[Packed]:
+    fresh = iter(job.future.result() if job.future else ())
+    for key, packed in zip(job.keys, job.cached, strict=True):
+        if packed is None:
+            packed = next(fresh)
+            if not any(
+                True in unpack(packed[name])["failed"].to_pylist() for name in ("cases", "sweep") if name in packed
+            ):
+                cache.put(key, packed)  # a failure may be a passing one
+        yield packed
+
+
+def _ahead(jobs: Iterator[_Job], window: int) -> Iterator[_Job]:
+    """The jobs in order, each as soon as it is done, with at most `window` of them started."""
+    started: deque[_Job] = deque()
+    for job in jobs:
+        started.append(job)
+        while started and (len(started) >= window or not started[0].future or started[0].future.done()):
+            yield started.popleft()
+    yield from started

@@ -1,0 +1,203 @@
+"""Charts of an evaluation. Each takes matplotlib axes, or makes them, and returns them."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from contextbath.errors import InputError
+from contextbath.rulesets.kinds import plain_name
+from contextbath.treatment.render.view import FATE_COLOURS
+from contextbath.workbench.measure import metrics
+from contextbath.workbench.measure.evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from contextbath.workbench.measure.comparison import Comparison
+
+__all__ = ["colour", "corrections", "differences", "dropped", "frontier", "losses", "spread", "tokens"]
+
+# Okabe and Ito's colours for most built-in variants and Paul Tol's for the rest: both suit the colour-blind.
+_STYLES = {
+    "standard": ("#0072B2", "o"),
+    "semantic": ("#56B4E9", "P"),
+    "keyword": ("#E69F00", "s"),
+    "talk": ("#997700", "p"),
+    "mask": ("#009E73", "D"),
+    "tail": ("#CC79A7", "^"),
+    "recorded": ("#000000", "*"),
+    "langchain-trim": ("#D55E00", "v"),
+    "langchain-clear": ("#777777", "X"),
+}
+_OTHER_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#117733", "#CC6677", "#663333", "#225555")
+_OTHER_MARKERS = "<>phd8H"
+_FATES = {"keep": "kept", "archive": "archived, so recoverable", "discard": "discarded"}
+_OUTCOMES = {"caught": FATE_COLOURS["keep"], "missed": FATE_COLOURS["archive"], "false": FATE_COLOURS["discard"]}
+_MOST_BARS, _LONGEST_LABEL = 10, 32
+
+
+def colour(variant: str) -> str:
+    """A variant's colour depends on its name alone, so it is the same in every chart."""
+    return str(_style(variant)["color"])
+
+
+def frontier(evaluation: Evaluation, metric: str = "recall", ax: Axes | None = None) -> Axes:
+    """Reduction against recall for each variant over the budgets of the sweep. Up and to the right is better."""
+    metric = metrics.metric_name(metric)
+    points = evaluation.frontier(metric).dropna(subset=[metric, "reduction"])
+    if points.empty:
+        raise InputError(f"these cases have no labels for {metric}")
+    ax = _axes(ax, 4.8)
+    for variant, curve in points.sort_values("share", kind="stable").groupby("variant", sort=False):
+        style, x, y = _style(str(variant)), curve["reduction"], curve[metric]
+        ax.fill_between(x, curve["low"], curve["high"], color=style["color"], alpha=0.13, linewidth=0)
+        ax.vlines(x, curve["low"], curve["high"], color=style["color"], alpha=0.5, linewidth=1)
+        ax.plot(x, y, label=_plain(variant), linewidth=2.2, markersize=7, **style)
+        over = curve["over_budget"] > 0
+        ax.plot(x[over], y[over], linestyle="", markersize=7, markerfacecolor="white", **style)
+    if points["over_budget"].any():
+        ax.plot([], [], "o", color="#555555", markerfacecolor="white", label="over budget in some cases")
+    ax.set_ylim(0, 1.03)
+    ax.set_ylabel(f"{metrics.TITLES[metric]} (95% interval)")
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.legend(frameon=False, loc="best")
+    return _finish(ax, "What each method saves, and what it keeps", _removed(evaluation), grid="both")
+
+
+def spread(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """The reduction of every case, a dot each, with the median."""
+    ax = _axes(ax, 1.4 + 0.5 * len(evaluation.variants))
+    for row, variant in enumerate(evaluation.variants):
+        shares = evaluation.cases[evaluation.cases["variant"] == variant]["reduction"].dropna()
+        jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(shares))
+        ax.plot(shares, row + jitter, linestyle="", alpha=0.55, markersize=5, **_style(variant))
+        ax.vlines(shares.median(), row - 0.35, row + 0.35, color="black", linewidth=2, zorder=3)
+    _label_rows(ax, evaluation.variants)
+    return _finish(ax, "Reduction of each case, with the median", _removed(evaluation))
+
+
+def tokens(evaluation: Evaluation, by: str = "speaker", variant: str | None = None, ax: Axes | None = None) -> Axes:
+    """Where the input's tokens are, by `speaker`, `tool`, `kind` or `rule`, and what became of them."""
+    title = f"Tokens by {by}, under {evaluation.rule_set(variant)}"
+    return _token_bars(evaluation, evaluation.tokens_by(by, variant), title, ax)
+
+
+def dropped(evaluation: Evaluation, by: str = "kind", variant: str | None = None, ax: Axes | None = None) -> Axes:
+    """The tokens that a rule set left out, by `kind`, `rule`, `tool` or `speaker`."""
+    title = f"Tokens dropped by {evaluation.rule_set(variant)}, by {by}"
+    return _token_bars(evaluation, evaluation.tokens_by(by, variant).drop(columns="keep"), title, ax)
+
+
+def losses(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """The labelled quotes that each variant lost, and how many of them can be had back."""
+    table = pd.crosstab(evaluation.losses["variant"], evaluation.losses["fate"])
+    table = table.reindex(index=evaluation.variants, columns=["archive", "discard"], fill_value=0)
+    ax = _bars(table, FATE_COLOURS, _FATES, ax)
+    return _finish(
+        ax, "Needed text that left the context", f"Labelled quotes (budgets in {evaluation.tokenizer})", False
+    )
+
+
+def corrections(evaluation: Evaluation, variant: str | None = None, ax: Axes | None = None) -> Axes:
+    """Caught, missed and false links of each variant, or of one variant by kind."""
+    links = evaluation.links[evaluation.links["outcome"].isin(_OUTCOMES)]
+    rows = links["variant"]
+    if variant is not None:
+        links = links[links["variant"] == evaluation.variant(variant)]
+        rows = links["kind"].where(links["outcome"] != "false", "none of these")
+    if links.empty:
+        raise InputError("these cases have no labelled links")
+    table = pd.crosstab(rows, links["outcome"]).reindex(columns=list(_OUTCOMES), fill_value=0)
+    ax = _bars(table.sort_values("caught", ascending=False, kind="stable"), _OUTCOMES, {}, ax)
+    return _finish(ax, "Corrections and contradictions" + (f", under {variant}" if variant else ""), "Links", False)
+
+
+def differences(comparison: "Comparison", ax: Axes | None = None) -> Axes:
+    """Each metric's paired difference with its interval. One that crosses zero may be chance."""
+    table = comparison.table
+    ax = _axes(ax, 1.5 + 0.45 * len(table))
+    style, rows = _style(comparison.candidate), np.arange(len(table))
+    ax.axvline(0, color="black", linewidth=1)
+    ax.hlines(rows, table["low"], table["high"], color=style["color"], linewidth=2.5)
+    ax.plot(table["difference"], rows, linestyle="", markersize=8, **style)
+    _label_rows(ax, [metrics.TITLES[metric] for metric in table.index])
+    label = f"Difference in points, with its 95% interval (tokens counted with {comparison.evaluation.tokenizer})"
+    return _finish(ax, f"{comparison.candidate} against {comparison.baseline}", label)
+
+
+def _style(variant: str) -> dict[str, Any]:
+    first, second = hashlib.sha256(variant.encode()).digest()[:2]
+    other = (_OTHER_COLOURS[first % len(_OTHER_COLOURS)], _OTHER_MARKERS[second % len(_OTHER_MARKERS)])
+    return dict(zip(("color", "marker"), _STYLES.get(variant, other), strict=True))
+
+
+def _plain(text: object) -> str:
+    """Matplotlib reads dollar signs as mathematics, and leaves a label with a leading underscore out of a legend."""
+    escaped = " ".join(str(text).split()).replace("$", r"\$")
+    return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def _removed(evaluation: Evaluation) -> str:
+    return f"Tokens removed (counted with {evaluation.tokenizer})"
+
+
+def _axes(ax: Axes | None, height: float) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(8, height), layout="constrained")[1]
+
+
+def _token_bars(evaluation: Evaluation, table: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
+    if table.index.name == "kind":
+        table = table.rename(index=plain_name)
+    totals = table.sum(axis="columns").sort_values(ascending=False, kind="stable")
+    table = table.loc[totals[totals > 0].index].rename(index={"": "(not a tool)"})
+    if len(table) > _MOST_BARS:
+        rest = table.iloc[_MOST_BARS - 1 :]
+        table = pd.concat([table.iloc[: _MOST_BARS - 1], rest.sum().to_frame(f"{len(rest)} others").T])
+    return _finish(
+        _bars(table, FATE_COLOURS, _FATES, ax), title, f"Tokens (counted with {evaluation.tokenizer})", False
+    )
+
+
+def _bars(table: pd.DataFrame, colours: Mapping[str, str], names: Mapping[str, str], ax: Axes | None) -> Axes:
+    ax = _axes(ax, 1.7 + 0.36 * len(table))
+    left = np.zeros(len(table))
+    for column in table.columns:
+        bars = ax.barh(
+            range(len(table)), table[column], left=left, color=colours[column], edgecolor="white", height=0.7
+        )
+        bars.set_label(names.get(column, column))
+        left += table[column].to_numpy(dtype=float)
+    for row, total in enumerate(left):
+        ax.annotate(f"{total:,.0f}", (total, row), (4, 0), textcoords="offset points", va="center", fontsize=9)
+    ax.set_xlim(0, max(1.0, left.max(initial=0)) * 1.14)
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    _label_rows(ax, list(table.index))
+    if len(table):
+        ax.legend(frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0, borderpad=0.2)
+    return ax
+
+
+def _label_rows(ax: Axes, labels: list[str]) -> None:
+    short = [label if len(label) <= _LONGEST_LABEL else f"…{label[1 - _LONGEST_LABEL :]}" for label in labels]
+    ax.set_yticks(range(len(labels)), list(map(_plain, short)))
+    ax.set_ylim(max(1, len(labels)) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+
+
+def _finish(ax: Axes, title: str, xlabel: str, is_share: bool = True, grid: Any = "x") -> Axes:
+    ax.set_title(_plain(title), loc="left", fontweight="bold", pad=8 if is_share else 24)
+    ax.set_xlabel(_plain(xlabel))
+    if is_share:
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis=grid, color="#e4e6e9")
+    ax.set_axisbelow(True)
+    return ax

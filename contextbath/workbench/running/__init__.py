@@ -1,0 +1,1 @@
+"""How does a long job run? Workers, the cache and the progress bar."""

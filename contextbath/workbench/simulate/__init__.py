@@ -1,0 +1,1 @@
+"""What does compacting do to the bill?"""

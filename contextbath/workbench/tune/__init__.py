@@ -1,0 +1,1 @@
+"""Which settings and weights suit these cases?"""

@@ -1,0 +1,1 @@
+"""Which compactors? Rule sets, baselines, peers and functions, behind one signature."""

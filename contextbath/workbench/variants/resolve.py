@@ -1,0 +1,94 @@
+"""A variant is one way to compact: a rule set, a baseline, a peer, or the user's own function."""
+
+import functools
+import importlib.metadata
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from contextbath.cases import Case
+from contextbath.errors import InputError, require, unknown_name
+from contextbath.files import PathLike
+from contextbath.messages import parse_message
+from contextbath.request import Request
+from contextbath.rulesets.ruleset import BUILT_IN, Ruleset
+from contextbath.treatment.api import check_rules
+from contextbath.treatment.tokens import Counter
+from contextbath.values import well_formed
+from contextbath.workbench.variants import baselines, peers
+
+Compactor = Callable[[Request, int | None], Any]
+Spec = PathLike | Ruleset | Compactor
+Specs = Spec | Iterable[Spec] | Mapping[str, Spec]
+Method = Callable[[Case, int | None, Counter], str | None]
+
+DEFAULT_VARIANTS = ("standard", "keyword", "talk", "mask", "tail", "recorded")
+_BASELINES: dict[str, Method] = {
+    "talk": baselines.talk,
+    "mask": baselines.mask,
+    "tail": baselines.tail,
+    "recorded": baselines.recorded,
+}
+_PEERS: dict[str, Method] = {"langchain-trim": peers.trim, "langchain-clear": peers.clear}
+KNOWN_VARIANTS = (*BUILT_IN, *_BASELINES, *_PEERS)
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    method: Ruleset | Method
+    digest: str | None
+    """Stands for all that decides its results. Without one, they are not cached."""
+
+    @property
+    def takes_a_budget(self) -> bool:
+        return self.method is not baselines.recorded
+
+
+def resolve(specs: Specs) -> list[Variant]:
+    """Names, paths, rule sets and functions; a mapping names them."""
+    if isinstance(specs, Mapping):
+        variants = [replace(_variant(spec), name=str(name)) for name, spec in specs.items()]
+    elif isinstance(specs, Iterable) and not isinstance(specs, str | Ruleset):
+        variants = list(map(_variant, specs))
+    else:
+        variants = [_variant(specs)]
+    if not variants:
+        raise InputError("no variants were given")
+    named: dict[str, Variant] = {}
+    for variant in variants:
+        names = (variant.name, *(f"{variant.name}-{number}" for number in range(2, len(variants) + 2)))
+        name = next(name for name in names if name not in named)
+        named[name] = replace(variant, name=name)
+    return list(named.values())
+
+
+def _variant(spec: Any) -> Variant:
+    if callable(spec):
+        name = getattr(getattr(spec, "func", spec), "__name__", type(spec).__name__).strip("<>")
+        key = getattr(spec, "cache_key", None)
+        return Variant(name, functools.partial(_call, spec), None if key is None else f"function {key}")
+    name = spec.strip().lower() if isinstance(spec, str) else ""
+    if name in _BASELINES:
+        return Variant(name, _BASELINES[name], name)
+    if name in _PEERS:
+        require("langchain", "peers")
+        return Variant(name, _PEERS[name], f"{name} {importlib.metadata.version('langchain')}")
+    if name and name not in BUILT_IN and "." not in name and not os.path.exists(spec):  # noqa: PTH110
+        raise InputError(f"{unknown_name('variant', spec, KNOWN_VARIANTS)} (or the path of a TOML file)")
+    rules = Ruleset.load(spec)
+    check_rules(rules)
+    return Variant(rules.name, rules, rules.digest())
+
+
+def _call(compactor: Compactor, case: Case, budget: int | None, count: Counter) -> str:
+    result = compactor(case.request, budget)
+    if isinstance(result, str):
+        return well_formed(result)
+    if isinstance(result, list | tuple):
+        messages = tuple(message for raw in result for message in parse_message(raw))
+        return Request.model_construct(messages=messages).flatten()
+    if isinstance(text := getattr(result, "compact_context", None), str):
+        return text
+    raise TypeError(f"a variant returns text or a list of messages, not {type(result).__name__}")
