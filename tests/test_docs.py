@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 import contextbath
-from contextbath.cli.arguments import parser
+from contextbath.cli.parser import parser
 from tests.conftest import ROOT
 from tests.documents import PAGES, blocks
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from contextbath.cli.arguments import parser
+from contextbath.cli.parser import parser
 from contextbath.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -18,14 +18,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # the same bytes in any locale
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     arguments = parser().parse_args(argv)
-    from contextbath.cli import commands, corpus_commands
-
-    name = arguments.command.replace("-", "_")
-    run = getattr(commands, name, None) or getattr(corpus_commands, name)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            code = run(arguments) or 0
+            code = arguments.run(arguments) or 0
         sys.stdout.flush()
     except InputError as error:
         print(f"contextbath: {error}", file=sys.stderr)

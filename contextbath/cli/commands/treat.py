@@ -1,19 +1,39 @@
-"""The commands that need no workbench: `treat`, `init` and `serve`."""
+"""`contextbath treat`."""
 
 import json
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 import contextbath
 from contextbath.cases import Case
+from contextbath.cli.flags import RULES_HELP, add_size_limit
 from contextbath.cli.outputs import refuse_overwrite
-from contextbath.errors import InputError, require
+from contextbath.errors import InputError
 from contextbath.files import display
 from contextbath.readers import stream_cases
-from contextbath.workbench.corpora.bundle import copy_bundle
+
+SUMMARY = "Print the compact context of one transcript."
 
 
-def treat(arguments: Namespace) -> None:
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument("file", metavar="FILE", help="a request, transcript or notes; - for stdin")
+    command.add_argument("--rules", default="standard", help=f"{RULES_HELP} (default: standard)")
+    command.add_argument("--budget", type=int, metavar="N", help="the most tokens that the compact context may take")
+    command.add_argument("--tokenizer", default="estimate", help="estimate (default), or a tiktoken encoding or model")
+    command.add_argument("--pick", metavar="N|ID", help="which transcript of several, counted from 1, or a case's id")
+    output = command.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print the JSON response")
+    output.add_argument("--explain", action="store_true", help="print every verdict with its rule and evidence")
+    output.add_argument("--messages", action="store_true", help="print a chat history")
+    command.add_argument(
+        "--provider", choices=("openai", "anthropic"), help="the shape of --messages (default: openai)"
+    )
+    command.add_argument("--last-turns", type=int, metavar="N", help="with --messages, turns to keep verbatim")
+    command.add_argument("--out", metavar="FILE", help="also save the treatment, archive included")
+    add_size_limit(command)
+
+
+def run(arguments: Namespace) -> None:
     if not arguments.messages and (arguments.provider or arguments.last_turns is not None):
         raise InputError("--provider and --last-turns go with --messages")
     refuse_overwrite(arguments.out, [arguments.file, arguments.rules])
@@ -31,21 +51,6 @@ def treat(arguments: Namespace) -> None:
         print(json.dumps(result, indent=2, ensure_ascii=False))
     else:
         print(treatment.explain() if arguments.explain else treatment.compact_context)
-
-
-def init(arguments: Namespace) -> None:
-    written, left = copy_bundle(arguments.folder)
-    for path in left:
-        print(f"kept your {path}", file=sys.stderr)
-    print(f"Wrote {len(written)} files. Open them with: jupyter lab {arguments.folder}")
-
-
-def serve(arguments: Namespace) -> None:
-    for module in ("fastapi", "uvicorn"):
-        require(module, "server")
-    from contextbath.server.process import run
-
-    run(arguments.host, arguments.port, arguments.rules, arguments.workers, arguments.max_megabytes)
 
 
 def _picked(arguments: Namespace) -> Case:

@@ -1,0 +1,84 @@
+"""`contextbath compare`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+import contextbath
+from contextbath.cli.evaluations import evaluation_of, run_options, saved_folder, variant_names
+from contextbath.cli.flags import add_budget, add_corpus, percent_of
+from contextbath.cli.outputs import GATE_FAILED, print_quotes, print_table, say_written
+from contextbath.errors import InputError
+
+if TYPE_CHECKING:
+    from contextbath.workbench.measure.evaluation import Evaluation
+
+
+SUMMARY = "Compare variants with the first one, paired by transcript."
+
+
+def add_flags(command: ArgumentParser) -> None:
+    add_corpus(command, "keyword, standard")
+    add_budget(command)
+    command.add_argument(
+        "--fail-under",
+        action="append",
+        default=[],
+        metavar="[METRIC=]PERCENT",
+        help="exit 1 if a variant after the first, or the only one, is under this (default metric: recall). Repeatable",
+    )
+    command.add_argument("--limit", type=int, default=5, metavar="N", help="disagreements to list (default: 5)")
+    command.add_argument("--by-rule", action="store_true", help="print the last rule set's table of rules")
+    command.add_argument("--ablate", action="store_true", help="switch off each rule of the last rule set in turn")
+    command.add_argument("--out", metavar="DIR", help="save the evaluation")
+
+
+def run(arguments: Namespace) -> int:
+    from contextbath.workbench.measure.comparison import shortfalls
+
+    floors = dict(map(_floor, arguments.fail_under))
+    evaluation = evaluation_of(arguments, ("keyword", "standard"), budget=arguments.budget)
+    baseline, *candidates = variant_names(arguments, evaluation)
+    print(evaluation)
+    for candidate in candidates:
+        if evaluation.cases[evaluation.cases["variant"] == candidate]["failed"].all():
+            continue
+        comparison = contextbath.compare(evaluation, baseline, candidate)
+        print(f"\n{comparison}")
+        for name, lost in comparison.disagreements().groupby("lost_by"):
+            print_quotes(f"Lost only by {name}: {len(lost)}", lost.head(max(0, arguments.limit)))
+    if arguments.by_rule or arguments.ablate:
+        _print_rules(arguments, evaluation, [baseline, *candidates])
+    if arguments.out:
+        say_written(evaluation.save(arguments.out))
+    faults = [fault for name in candidates or [baseline] if floors for fault in shortfalls(evaluation, name, floors)]
+    for fault in faults:
+        print(f"gate failed: {fault}", file=sys.stderr)
+    return GATE_FAILED if faults else 0
+
+
+def _floor(text: str) -> tuple[str, float]:
+    from contextbath.workbench.measure.metrics import metric_name
+
+    metric, _, number = text.rpartition("=")
+    try:
+        percent = float(number.rstrip("%"))
+    except ValueError:
+        percent = -1
+    if not percent >= 0:
+        raise InputError(f"--fail-under: expected a percentage, such as 90 or must_keep=97; got {text!r}")
+    return metric_name(metric or "recall"), percent if number.endswith("%") else percent_of(percent)
+
+
+def _print_rules(arguments: Namespace, evaluation: "Evaluation", names: list[str]) -> None:
+    variants = evaluation.provenance["variants"]
+    name = evaluation.rule_set(next((name for name in reversed(names) if "rules" in variants[name]), None))
+    if arguments.by_rule:
+        rules = evaluation.rules[evaluation.rules["variant"] == name]
+        print_table(f"The rules of {name}", rules.drop(columns="variant").set_index("rule"))
+    if arguments.ablate:
+        if saved_folder(arguments) or "-" in arguments.paths:
+            raise InputError("--ablate runs the rules again, so it needs the corpus as files")
+        base = contextbath.Ruleset.from_table(variants[name]["rules"])
+        changes = contextbath.ablate(arguments.paths, base, budget=arguments.budget, **run_options(arguments))
+        print_table(f"The change in points when {name} goes without one rule", changes)

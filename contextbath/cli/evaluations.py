@@ -1,0 +1,72 @@
+"""From a command's flags to an evaluation, run now or saved earlier."""
+
+import importlib
+import os
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import contextbath
+from contextbath.errors import InputError
+
+if TYPE_CHECKING:
+    from contextbath.workbench.measure.evaluation import Evaluation
+
+_FUNCTION = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
+
+
+def run_options(arguments: Namespace) -> dict[str, Any]:
+    options = {name: getattr(arguments, name, None) for name in ("tokenizer", "workers", "scheduler", "max_megabytes")}
+    options |= {
+        "cuts": getattr(arguments, "cut", None),
+        "cache": not arguments.no_cache,
+        "progress": not arguments.quiet,
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def saved_folder(arguments: Namespace) -> Path | None:
+    from contextbath.workbench.measure.storage import is_evaluation
+
+    first = arguments.paths[0]
+    return Path(first) if len(arguments.paths) == 1 and os.path.isdir(first) and is_evaluation(Path(first)) else None  # noqa: PTH112
+
+
+def evaluation_of(arguments: Namespace, default: Sequence[str] | None = None, **options: Any) -> "Evaluation":
+    if saved := saved_folder(arguments):
+        if arguments.tokenizer or arguments.cut or options.get("budget"):
+            raise InputError(
+                f"{saved}: a saved evaluation keeps its tokenizer, cuts and budgets; evaluate the corpus again"
+            )
+        return contextbath.Evaluation.load(saved)
+    variants = [_function(name) or name for name in arguments.rules or default or ()]
+    evaluation = contextbath.evaluate(arguments.paths, *filter(None, [variants]), **run_options(arguments) | options)
+    evaluation.variant()
+    for (variant, error), cases in evaluation.cases[evaluation.cases["failed"]].groupby(["variant", "error"]):
+        print(
+            f"warning: {variant} failed on {len(cases)} case(s), first {cases['case'].iloc[0]}: {error}",
+            file=sys.stderr,
+        )
+    return evaluation
+
+
+def variant_names(arguments: Namespace, evaluation: "Evaluation") -> list[str]:
+    """For a saved evaluation, `--rules` picks among its variants."""
+    return (
+        list(map(evaluation.variant, arguments.rules))
+        if saved_folder(arguments) and arguments.rules
+        else evaluation.variants
+    )
+
+
+def _function(name: str) -> Any:
+    if not (parts := _FUNCTION.fullmatch(name)) or os.path.exists(name):  # noqa: PTH110
+        return None
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return getattr(importlib.import_module(parts[1]), parts[2])
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"--rules {name}: {error}") from None
