@@ -111,10 +111,10 @@ class Selection(Table):
 
     # What each is worth, beside 1 for a note that a successor is certain to need.
     output: NonNegativeFloat = 0.3
-    reuse: NonNegativeFloat = 0.005
-    names: NonNegativeFloat = 0.01
+    reuse: NonNegativeFloat = 0.0055
+    names: NonNegativeFloat = 0.009
     # How much of an identifier's value goes to a line that holds it.
-    in_lines: NonNegativeFloat = 0.04
+    in_lines: NonNegativeFloat = 0.15
     in_records: NonNegativeFloat = 2
     least_person: NonNegativeFloat = 0.0005
     least_name: Share = 0.05
@@ -133,15 +133,15 @@ class Selection(Table):
     commentary: PositiveInt = 25
     preface: Share = 0.04
 
-    gap: NonNegativeFloat = 14
+    gap: NonNegativeFloat = 22
     """What it costs the reader, in characters, that a fragment does not follow on from the one before."""
     overlap: Share = 0.4
     """What a sentence loses of its value when all its words are shown already."""
     repeated: Share = 0.15
     """What is left of a line's value once the same text is shown."""
     longest_alert: Share = 0.25
-    reach: NonNegativeFloat = 2
-    block_lines: PositiveInt = 5
+    reach: NonNegativeFloat = 3
+    block_lines: PositiveInt = 4
 
     before_error: NonNegativeInt = 3
     after_error: NonNegativeInt = 20

@@ -33,9 +33,10 @@ _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted) b
 _STEP_END = re.compile(r"&&|\|\||;")
 _PLUMBING = re.compile(r" \d?>&?\s?\S+| ?\|.*|^(?:\w+=\S+ )+")
 _CHECK = re.compile(
-    r"(?!(?:git|gh(?! pr checks)|cd|echo|printf|cat|ls|rm|mv|cp|mkdir|touch|grep|rg|find|sed|head|tail|wc|curl|awk|nl|diff|jq|gofmt|for|if)\b)"
-    r"(?:\S+ ){0,5}?\S{0,60}?(?<![a-z])(?:(?:py|unit|vi|c|run)?tests?|jest|r?spec|(?:es|py)?lint|(?:type|shell)?checks?|"
-    r"build|vet|tsc|mypy|pyright|ruff|flake8|clippy|tox|nox|make|verify|phpunit|compile)(?![a-z])"
+    r"(?!(?:git|gh(?! pr checks)|cd|echo|printf|cat|ls|rm|mv|cp|mkdir|touch|"
+    r"grep|rg|find|sed|head|tail|wc|curl|awk|nl|diff|jq|gofmt|for|if)\b)"
+    r"(?:\S+ ){0,5}?\S{0,60}?(?<![a-z])(?:(?:py|unit|vi|c|run)?tests?|jest|r?spec|(?:es|py)?lint|"
+    r"(?:type|shell)?checks?|build|vet|tsc|mypy|pyright|ruff|flake8|clippy|tox|nox|make|verify|phpunit|compile)(?![a-z])"
 )
 
 

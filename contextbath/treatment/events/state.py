@@ -13,7 +13,8 @@ _VERSION_CONTROL = re.compile(r"\b(?:git|gh|glab) ")
 _FACT = re.compile(
     r"(?P<branch>On branch \S|Switched to (?:a new )?branch |## [\w./-]+(?:\.\.\.\S+.*)?$)"
     r"|(?P<commit>\[(?P<on>\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] )"
-    r"|(?P<remote>Your branch (?:is|and) | *(?:\* \[new branch\]|\+? ?[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}) +\S+ +-> (?!origin/)"
+    r"|(?P<remote>Your branch (?:is|and) "
+    r"| *(?:\* \[new branch\]|\+? ?[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}) +\S+ +-> (?!origin/)"
     r"|Everything up-to-date|https://\S+/(?:pull|merge_requests)/\d+$)"
 )
 _MODIFIED = re.compile(r"^(?:\t(?:modified|new file): +|[ MA][MA] |[MA]  )(\S+)$", re.MULTILINE)

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextbath.treatment.wording import LOG_LINE
 
 _DOCUMENT = re.compile(
-    r'^[ \t]*(?:<((?:document|attachment|attached|file|paste|pasted|email|log|quote)[\w-]{0,20})(?: [^<>\n]{0,200})?>|"""$)',
+    r"^[ \t]*(?:<((?:document|attachment|attached|file|paste|pasted|email|log|quote)[\w-]{0,20})"
+    r'(?: [^<>\n]{0,200})?>|"""$)',
     re.IGNORECASE | re.MULTILINE,
 )
 _FENCE = re.compile(r"[ \t]{0,40}+(?:```|~~~)[^`]*+$")
 _MACHINE_LINE = re.compile(
-    rf"\s{{0,40}}+(?:{LOG_LINE.pattern}|\{{\"|Traceback \(|File \"|at \S+ ?\(|[\w./-]{{1,200}}\.\w+:\d+[:)]|\[[\w .:/-]{{1,40}}\] "
+    rf"\s{{0,40}}+(?:{LOG_LINE.pattern}|\{{\"|Traceback \(|File \"|at \S+ ?\(|[\w./-]{{1,200}}\.\w+:\d+[:)]"
+    rf"|\[[\w .:/-]{{1,40}}\] "
     r"|[\w.]{1,80}(?:Error|Exception)\b|(?:error|warning|fatal|panic|remote)[:\[]|npm (?:ERR|WARN)|--- (?:FAIL|PASS)"
     r"|(?:FAIL|PASS|FAILED|PASSED|ok) |diff --git |@@ -\d)"
 )

@@ -110,9 +110,8 @@ def _weighted(values: Real, analysis: Analysis, timeline: Timeline, rules: Rules
         return np.asarray(values * by_length * of_speaker)
     # These two add to a value of their own, which only narration has, and only in a handover's conversation.
     is_said = timeline.has_kind("narration") & (speakers != "notes")[timeline.source] & (rules.layout == "handover")
-    return np.where(
-        timeline.has_kind("narration", "outdated"), values * is_said + by_length, values * of_kind * of_speaker
-    )
+    is_added = timeline.has_kind("narration", "outdated")
+    return np.asarray(np.where(is_added, values * is_said + by_length, values * of_kind * of_speaker))
 
 
 def _chance(odds: Real) -> Real:

@@ -128,7 +128,8 @@ class Handover(Briefing):
         is_next = not previous or self._turns_before[fragment.source] == self._turns_before[previous.anchor + 1]
         is_marked = is_next or (previous and previous.style.end(before))
         if previous and previous.style is self._turn and self._runs_on(before, first):
-            return f"{markers.indent(fragment.text)}{f'{GAP} ' * (not previous.style.end(before) and (has_gap or not is_next))}"
+            needs_mark = not previous.style.end(before) and (has_gap or not is_next)
+            return markers.indent(fragment.text) + f"{GAP} " * needs_mark
         skipped = "" if is_marked or has_gap else f"{GAP}\n"
         label = markers.LABELS[source.speaker] + (f"{GAP} " if has_gap else "")
         if fragment.form in ("sentence", "piece"):

@@ -73,4 +73,4 @@ class Passages:
         return f" {GAP}" + self._fragments[last + 1].lead[still_open:][::-1].translate(_CLOSERS)
 
     def is_missed(self, start: int, stop: int) -> bool:
-        return stop - start > _MOST_UNMISSED or any([v.kind not in _UNMISSED for v in self._verdicts[start:stop]])
+        return stop - start > _MOST_UNMISSED or any(v.kind not in _UNMISSED for v in self._verdicts[start:stop])

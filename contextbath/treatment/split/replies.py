@@ -70,7 +70,7 @@ def _picked(document: Document, reply: int, reading: Reading, asked: range) -> l
     options = sorted(labelled.values()) or bullets
     names = _PICK.findall(fragments[reply].lead + fragments[reply].text)
     by_place = {str(place): at for place, at in enumerate(options, 1)}
-    picked = [at for name in names if (at := labelled.get(name.lower(), by_place.get(name))) is not None]
+    picked = [found for name in names if (found := labelled.get(name.lower(), by_place.get(name))) is not None]
     ordinals = language_cues(reading.language)["ordinal"]
     for word in filter(ordinals.__contains__, reading.words):
         place = ordinals.index(word) % 7
