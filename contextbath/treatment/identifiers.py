@@ -3,10 +3,11 @@
 import re
 from itertools import chain
 
-_TOKEN = re.compile(r"[\w/][\w./-]{2,200}\w")
+_TOKEN = re.compile(r"(?:(?<!\.)\.{1,2}(?=/)|(?<![\w.])\.)?[\w/][\w./-]{2,200}\w")
 _PART = re.compile(r"\w{4,}")
 _NAME = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_|_[^\W_]|\d")
 _WHOLE = re.compile(r"\w/[\w.]|[\w-]{2}\.[a-z]{1,4}$|\d-\d|\w-\w*\d")
+_FILE = re.compile(r"[^\W\d]\.[a-z]{1,4}$")
 _PUNCTUATION = b"!\"#$%&'()*+,:;<=>?@[\\]^`{|}~"
 _SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _SHORTEST, _LONGEST = 4, 200
@@ -32,7 +33,7 @@ def identifiers(text: str) -> list[str]:
 
 def is_listable(name: str) -> bool:
     """A bare number or hash says nothing out of its line."""
-    return not name[0].isdigit()
+    return not name[0].isdigit() or _FILE.search(name) is not None
 
 
 def _in_word(word: str) -> tuple[str, ...]:

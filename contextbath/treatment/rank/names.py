@@ -5,12 +5,15 @@ import re
 import numpy as np
 
 from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.identifiers import is_listable
 from contextbath.treatment.rank.table import Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
 
 _NEVER = 10**9
 _ID_KEY = re.compile(r'(?i:id|number)s?": ?\[?"?#?\Z')
-_SHAPES = [[f"shape {shape}"] for shape in ("number", "whole path", "path", "file", "snake", "capital", "other", "id")]
+_NUMBERS, _PATHS = ("number", "round number"), ("whole path", "path from here", "path of a file", "path", "file")
+_SHAPE = {shape: at for at, shape in enumerate((*_NUMBERS, *_PATHS, "constant", "snake", "capital", "other", "id"))}
+_SHAPES = [[f"shape {shape}"] for shape in _SHAPE]
 _PLACES = ("person", "agent", "call", "argument", "file", "hits", "records", "log")
 _PLACE_OF_KIND = {"source": "file", "outdated": "file", "change": "file", "hit": "hits", "record": "records"}
 
@@ -35,6 +38,9 @@ def names_table(analysis: Analysis, timeline: Timeline) -> tuple[Table, Whole]:
     is_use, everywhere = place <= _PLACES.index("argument"), place >= 0
     since_use = least(steps, is_use)
     table.add_steps("age in steps since a use", since_use, 2, 5, 12, 30, 70)
+    since_said = least(timeline.messages_since[source], place <= _PLACES.index("agent"))
+    table.add_steps("age in messages since it was said", since_said, 1, 3, 8, 20)
+    table.add_steps("age in steps since a call", least(steps, place == _PLACES.index("call")), 4, 12, 40, 10**8)
     table.add_steps("age in steps", least(steps, everywhere), 1, 3, 6, 12, 25, 50, 100)
     table.add_steps("age in turns", least(timeline.turns_since[source], everywhere), 1, 2, 4)
     table.add_steps("names in its smallest source", least(np.bincount(source)[source], everywhere), 4, 12, 40, 120, 400)
@@ -71,6 +77,14 @@ def _places(analysis: Analysis) -> Whole:
 
 
 def _shape(name: str) -> int:
-    if name[0].isdigit() or "/" in name:
-        return 0 if name[0].isdigit() else 1 if name[0] == "/" else 2
-    return 3 if "." in name else 7 if name[-3:].isdigit() else 4 if "_" in name else 5 if name[0].isupper() else 6
+    if not is_listable(name):
+        return _SHAPE["round number" if name.endswith("00") else "number"]
+    if "/" in name:
+        if name[0] == "/" or name.startswith(("./", "../")):
+            return _SHAPE["whole path" if name[0] == "/" else "path from here"]
+        return _SHAPE["path of a file" if "." in name[-5:] else "path"]
+    if "." in name or name[-3:].isdigit():
+        return _SHAPE["file" if "." in name else "id"]
+    if "_" in name:
+        return _SHAPE["constant" if name.isupper() else "snake"]
+    return _SHAPE["capital" if name[0].isupper() else "other"]
