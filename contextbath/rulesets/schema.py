@@ -109,40 +109,39 @@ class Selection(Table):
     ranker: str = ""
     """The fitted weights: `standard` or a file. With none, a fragment is worth its kind's weight a token."""
 
-    # What each is worth, beside 1 for a note that a successor is certain to need.
+    # What each is worth, beside 1 for a sentence that a successor is certain to need.
     output: NonNegativeFloat = 0.3
-    reuse: NonNegativeFloat = 0.0055
+    reuse: NonNegativeFloat = 0.0063
     names: NonNegativeFloat = 0.009
-    # How much of an identifier's value goes to a line that holds it.
     in_lines: NonNegativeFloat = 0.15
     in_records: NonNegativeFloat = 2
     least_person: NonNegativeFloat = 0.0005
     least_name: Share = 0.05
     added: NonNegativeFloat = 0.0002
-    """What a character gains from each point of the weights `narration` and `outdated`."""
 
-    # Shares of the budget that go first to these.
+    # What lowers a fragment's value.
+    gap: NonNegativeFloat = 22
+    overlap: Share = 0.6
+    follow_up: Share = 0.1
+    repeated: Share = 0.15
+    commentary: PositiveInt = 25
+
+    # The shares of the budget that are given out first.
+    preface: Share = 0.04
     carried: Share = 0.8
-    latest: Share = 0.15
     opening: Share = 0.05
+    latest: Share = 0.15
     state: Share = 0.1
     last_words: Share = 0.1
     decisions: Share = 0.05
     person: Share = 0.3
     typed: PositiveInt = 4
-    commentary: PositiveInt = 25
-    preface: Share = 0.04
 
-    gap: NonNegativeFloat = 22
-    """What it costs the reader, in characters, that a fragment does not follow on from the one before."""
-    overlap: Share = 0.4
-    """What a sentence loses of its value when all its words are shown already."""
-    repeated: Share = 0.15
-    """What is left of a line's value once the same text is shown."""
-    longest_alert: Share = 0.25
+    # How tool output is taken.
+    longest_alert: Share = 0.1
+    usual_alert: NonNegativeInt = 300
     reach: NonNegativeFloat = 3
-    block_lines: PositiveInt = 4
-
+    block_lines: PositiveInt = 6
     before_error: NonNegativeInt = 3
     after_error: NonNegativeInt = 20
     after_mention: NonNegativeInt = 2

@@ -32,7 +32,8 @@ class Gains:
         self._is_record = timeline.has_kind("record") & is_service
         self._records = set(np.flatnonzero(self._is_record).tolist())
         self._within: dict[int, list[int]] = {}
-        self._stems: set[str] = set()
+        self._stems: dict[str, int] = {}
+        """The last place where each is shown."""
         self._lines: set[str] = set()
 
     def upper_bounds(self) -> Real:
@@ -53,8 +54,10 @@ class Gains:
             if item >= len(texts):
                 continue
             if stems := stems_of.get(item):
-                said = sum(map(stems.__getitem__, filter(self._stems.__contains__, stems))) / sum(stems.values())
-                value += self.values[item] * (1 - settings.overlap * said)
+                said = 0.0
+                for stem in filter(self._stems.__contains__, stems):  # it may correct what was said before it
+                    said += stems[stem] * (settings.overlap if self._stems[stem] > item else settings.follow_up)
+                value += self.values[item] * (1 - said / sum(stems.values()))
             else:
                 value += self.values[item] * (settings.repeated if texts[item].strip() in self._lines else 1)
             length += len(texts[item]) + (1 if abs(item - previous) == 1 or item - 1 in kept else settings.gap)
@@ -99,7 +102,8 @@ class Gains:
     def show(self, item: int) -> list[int]:
         """Returns the identifiers that the item brings."""
         if item < len(self._texts):
-            self._stems.update(self._worth.stems.get(item, ()))
+            for stem in self._worth.stems.get(item, ()):
+                self._stems[stem] = max(item, self._stems.get(stem, 0))
             self._lines.add(self._texts[item].strip())
             numbers = self._mentioned[self._first_mention[item] : self._first_mention[item + 1]]
         elif (text := self._layout.texts[item]) in self._numbers:

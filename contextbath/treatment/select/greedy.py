@@ -37,7 +37,9 @@ class Greedy:
         self._groups: list[list[int]] = []
         self._listed: dict[int, int] = {}
         self._starts = self._unit_starts()
-        self._alerts = self._standing_alerts(4 * budget * rules.selection.longest_alert)
+        self._alerts = self._standing_alerts(
+            max(4 * budget * rules.selection.longest_alert, min(4 * budget, rules.selection.usual_alert))
+        )
 
     def groups(self) -> list[list[int]]:
         """The items in the order of admission. The first group is the pinned one, and any prefix is sound."""
