@@ -16,6 +16,7 @@ demo: setup
 test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 	TQDM_DISABLE=1 $(BIN)/pytest --nbval --nbval-current-env notebooks

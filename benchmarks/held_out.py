@@ -91,7 +91,9 @@ def main(shared: str, folder: str) -> None:
     folds = Folds(Path(shared), Path(folder))
     for corpus, share in [("handovers", SMALL_SHARE), *((corpus, 0) for corpus in SCORED)]:
         found = figures(folds, corpus, share)
-        print(corpus, f"at {share:.0%}" * bool(share), *(f"{name}={value}" for name, value in found.items()), flush=True)
+        print(
+            corpus, f"at {share:.0%}" * bool(share), *(f"{name}={value}" for name, value in found.items()), flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -40,9 +40,10 @@ def yardstick(shared):
     built_in = {"tail": module.tail, "mask": module.mask, "talk": module.talk, "recorded": None}
 
     @functools.cache
-    def figures(corpus, method="standard"):
+    def figures(corpus, method="standard", share=0):
         chosen = built_in[method] if method in built_in else module.product(method)
-        return module.score(corpus if isinstance(corpus, Path) else shared / "corpora" / f"{corpus}.jsonl", chosen)
+        path = corpus if isinstance(corpus, Path) else next((shared / "corpora").glob(f"{corpus}.jsonl*"))
+        return module.score(path, chosen, share=share)
 
     return figures
 

@@ -14,8 +14,7 @@ from contextbath.readers import find_files, stream_cases
 from contextbath.request import Request
 from contextbath.treatment.redact import redact
 from contextbath.values import fold_key
-from contextbath.workbench.measure.needs import needs_of
-from contextbath.workbench.measure.quotes import squeeze
+from contextbath.workbench.corpora.quotes import squeeze
 
 Item = PathLike | Case | Request | Mapping[str, Any]
 Corpora = Item | Iterable[Item]
@@ -45,9 +44,11 @@ def named_cases(corpora: Corpora, max_megabytes: float = MAX_MEGABYTES) -> Itera
 def _warn_of_absent_quotes(case: Case) -> None:
     """A mistyped label would pass for a loss."""
     if labels := case.labels:
-        quotes = [quote for need in needs_of(labels) for quote in (*need.quotes, *need.replaces)]
+        quotes = [*labels.must_keep, *labels.needed_identifiers, *labels.needed_lines]
+        quotes += [quote for probe in labels.probes for quote in probe.evidence]
+        quotes += [quote for pair in labels.corrections for quote in (*pair.new, *pair.old)]
         text = squeeze(case.request.flatten()) if quotes else ""
-        if absent := [quote for quote in quotes if quote not in text]:
+        if absent := [quote for quote in map(squeeze, quotes) if quote not in text]:
             message = f"case {case.id}: {len(absent)} of its labels quote text that is not in its request"
             warnings.warn(f"{message} and count as lost, such as {redact(absent[0])[:80]!r}", InputWarning, 2)
 

@@ -15,7 +15,7 @@ from contextbath.treatment.split import split
 from contextbath.treatment.tokens import Counter
 from contextbath.treatment.wording import is_courtesy
 from contextbath.values import Json
-from contextbath.workbench.measure.quotes import holds, squeeze
+from contextbath.workbench.corpora.quotes import holds, squeeze
 
 CUTS = (0.6,)
 SHARE, SMALLEST_BUDGET = 0.2, 300

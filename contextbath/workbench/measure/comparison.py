@@ -12,9 +12,9 @@ from contextbath.errors import InputError
 from contextbath.files import PathLike
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.workbench.corpora.corpus import Corpora
+from contextbath.workbench.corpora.quotes import holds, squeeze
 from contextbath.workbench.measure import metrics
 from contextbath.workbench.measure.evaluation import Evaluation
-from contextbath.workbench.measure.quotes import holds, squeeze
 from contextbath.workbench.measure.run import evaluate
 from contextbath.workbench.measure.tables import METRICS
 

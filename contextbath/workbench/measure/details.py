@@ -9,8 +9,8 @@ from contextbath.treatment.api import Treatment
 from contextbath.treatment.judge.notes import rival_rules
 from contextbath.treatment.redact import redact
 from contextbath.values import Json
+from contextbath.workbench.corpora.quotes import find, squeeze
 from contextbath.workbench.measure.needs import Miss
-from contextbath.workbench.measure.quotes import find, squeeze
 
 
 def fragment_rows(treatment: Treatment, count: Callable[[str], int]) -> list[Json]:

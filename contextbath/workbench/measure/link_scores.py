@@ -10,7 +10,7 @@ from contextbath.treatment.links import why_not
 from contextbath.treatment.model import NOTE_PARTS, Link
 from contextbath.treatment.pipeline import analyse
 from contextbath.values import Json
-from contextbath.workbench.measure.quotes import holds, is_note_of, squeeze
+from contextbath.workbench.corpora.quotes import holds, is_note_of, squeeze
 
 _Pair = tuple[str, str]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from contextbath.cases import Labels
-from contextbath.workbench.measure.quotes import holds, squeeze
+from contextbath.workbench.corpora.quotes import holds, squeeze
 from contextbath.workbench.measure.tables import NEED_METRICS, QUOTE_METRICS
 
 

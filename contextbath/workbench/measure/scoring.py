@@ -15,11 +15,11 @@ from contextbath.treatment.masked import masked_request
 from contextbath.treatment.redact import redact
 from contextbath.treatment.tokens import counter
 from contextbath.values import Json, well_formed
+from contextbath.workbench.corpora.quotes import squeeze
 from contextbath.workbench.corpora.replay import replay
 from contextbath.workbench.measure.details import Causes, fragment_rows, loss_row, rule_rows
 from contextbath.workbench.measure.link_scores import LinkScore
 from contextbath.workbench.measure.needs import Miss, NeedScore, needs_of
-from contextbath.workbench.measure.quotes import squeeze
 from contextbath.workbench.measure.tables import QUOTE_METRICS, Rows, pack
 from contextbath.workbench.variants.resolve import Variant
 

@@ -11,7 +11,7 @@ from contextbath.treatment.links.comparison import compare
 from contextbath.treatment.links.features import Features, of_remainder
 from contextbath.treatment.links.walk import Walk
 from contextbath.treatment.pipeline import analyse
-from contextbath.workbench.measure.quotes import is_note_of, squeeze
+from contextbath.workbench.corpora.quotes import is_note_of, squeeze
 
 Pair = tuple[int, int]
 

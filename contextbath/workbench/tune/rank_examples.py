@@ -16,7 +16,7 @@ from contextbath.treatment.rank import tables
 from contextbath.treatment.rank.sentences import Sentences
 from contextbath.treatment.rank.table import Real, Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
-from contextbath.workbench.measure.quotes import find, squeeze
+from contextbath.workbench.corpora.quotes import find, squeeze
 
 # Of the many lines that nobody needed, an even sample stands for the rest.
 _MOST_NEGATIVES = 300
