@@ -19,21 +19,30 @@ from contextbath.workbench.corpora.quotes import holds, squeeze
 
 CUTS = (0.6,)
 SHARE, SMALLEST_BUDGET = 0.2, 300
+AT_SUMMARIES = " (at its own summaries)"
+"""Ends the name of the corpus that cases cut at a summary belong to."""
+_FEWEST_ID_DIGITS = 6
 _SHORTEST_LINE, _LONGEST_LINE, _FEWEST_WORDS, _CALL_CHARS = 20, 300, 3, 200
 
 
 def replay(case: Case, count: Counter, cuts: Sequence[float] = CUTS) -> Iterator[Case]:
-    """A labelled case for each cut, a share of the messages, and for each summary that the agent wrote itself."""
+    """A labelled case for each cut, a share of the messages. It holds what the agent's context held there."""
     messages = case.request.messages
     talk = [at for at, message in enumerate(messages) if message.role != "system"]
     points = {
         _after_results(messages, talk[max(0, round(len(talk) * cut) - 1)] + 1) if talk else 0: cut for cut in cuts
     }
     for point, cut in points.items():
-        request = _part(case.request, 0, point) or case.request
+        start = max((at for at in _summaries(messages) if at < point), default=0)
+        request = _part(case.request, start, point) or case.request
         budget = case.budget or max(SMALLEST_BUDGET, round(SHARE * count(request.flatten())))
         yield _labelled(case, f"@{cut:.0%}" if point < len(messages) else "", request, messages[point:], budget, {})
-    summaries = [at for at in talk if messages[at].speaker == "summary" and messages[at].content.strip()]
+
+
+def at_summaries(case: Case, count: Counter) -> Iterator[Case]:
+    """A labelled case for each summary that the agent wrote itself, with that summary's size as the budget."""
+    messages = case.request.messages
+    summaries = _summaries(messages)
     for number, (start, at) in enumerate(zip([0, *summaries], summaries, strict=False), 1):
         if before := _part(case.request, start, at):
             summary = messages[at].content
@@ -41,6 +50,10 @@ def replay(case: Case, count: Counter, cuts: Sequence[float] = CUTS) -> Iterator
             yield _labelled(
                 case, f"@summary{number}", before, later, max(1, count(summary)), {"recordedSummary": summary}
             )
+
+
+def _summaries(messages: Sequence[Message]) -> list[int]:
+    return [at for at, message in enumerate(messages) if message.speaker == "summary" and message.content.strip()]
 
 
 def _after_results(messages: Sequence[Message], point: int) -> int:
@@ -60,6 +73,7 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
     document = split(gather(request, mask_secrets=True), None, (), rules.lexicon())
     text = squeeze(request.flatten())
     known_names = {name for source in document.sources for name in identifiers(source.text)}
+    known_names = {name for name in known_names if not _is_quantity(name)}
     known_lines = {squeeze(fragment.text) for fragment in document.fragments}
     known_lines |= {squeeze(value) for m in request.messages for call in m.tool_calls for _, value in call.values()}
     names: dict[str, str] = {}
@@ -75,6 +89,12 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
     labels = {key: [q for q in found if MASK not in q and holds(text, q)] for key, found in quotes.items()}
     extra = case.extra | extra | {"transcript": case.id, "neededBy": names | lines}
     return replace(case, id=case.id + suffix, request=request, budget=budget, labels=Labels(**labels), extra=extra)
+
+
+def _is_quantity(name: str) -> bool:
+    """A timeout, a size or a line number can be guessed or looked up. A long number that is not round is an id."""
+    digits = name.replace("_", "")
+    return digits.isdigit() and (len(digits) < _FEWEST_ID_DIGITS or digits.endswith("00"))
 
 
 def _said(document: Document, rules: Ruleset) -> list[str]:
