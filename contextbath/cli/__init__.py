@@ -1,12 +1,13 @@
 """The command line. Results go to stdout; progress, warnings and errors to stderr."""
 
+import contextlib
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from contextbath.cli.outputs import Results
 from contextbath.cli.parser import parser
 from contextbath.errors import InputError
 
@@ -19,16 +20,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     arguments = parser().parse_args(argv)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), contextlib.redirect_stdout(Results(sys.stdout)):
             warnings.showwarning = _show_warning
             code = arguments.run(arguments) or 0
-        sys.stdout.flush()
+            sys.stdout.flush()
     except InputError as error:
         print(f"contextbath: {error}", file=sys.stderr)
         return BAD_INPUT
-    except BrokenPipeError:  # as in `contextbath treat FILE | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except KeyboardInterrupt:
         return INTERRUPTED
     return int(code)

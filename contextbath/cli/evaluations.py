@@ -24,6 +24,7 @@ def run_options(arguments: Namespace) -> dict[str, Any]:
         "cuts": getattr(arguments, "cut", None),
         "cache": not arguments.no_cache,
         "progress": not arguments.quiet,
+        "case_budgets": False if getattr(arguments, "no_case_budgets", False) else None,
     }
     return {name: value for name, value in options.items() if value is not None}
 
@@ -37,7 +38,12 @@ def saved_folder(arguments: Namespace) -> Path | None:
 
 def evaluation_of(arguments: Namespace, default: Sequence[str] | None = None, **options: Any) -> "Evaluation":
     if saved := saved_folder(arguments):
-        if arguments.tokenizer or arguments.cut or options.get("budget"):
+        if (
+            arguments.tokenizer
+            or arguments.cut
+            or options.get("budget")
+            or getattr(arguments, "no_case_budgets", False)
+        ):
             raise InputError(
                 f"{saved}: a saved evaluation keeps its tokenizer, cuts and budgets; evaluate the corpus again"
             )
@@ -45,11 +51,6 @@ def evaluation_of(arguments: Namespace, default: Sequence[str] | None = None, **
     variants = [_function(name) or name for name in arguments.rules or default or ()]
     evaluation = contextbath.evaluate(arguments.paths, *filter(None, [variants]), **run_options(arguments) | options)
     evaluation.variant()
-    for (variant, error), cases in evaluation.cases[evaluation.cases["failed"]].groupby(["variant", "error"]):
-        print(
-            f"warning: {variant} failed on {len(cases)} case(s), first {cases['case'].iloc[0]}: {error}",
-            file=sys.stderr,
-        )
     return evaluation
 
 

@@ -35,6 +35,11 @@ def add_running(command: ArgumentParser) -> None:
 
 def add_budget(command: ArgumentParser) -> None:
     command.add_argument("--budget", type=int, metavar="N", help="tokens, in place of each case's own budget")
+    add_no_case_budgets(command)
+
+
+def add_no_case_budgets(command: ArgumentParser) -> None:
+    command.add_argument("--no-case-budgets", action="store_true", help="set aside the budgets that a case file gives")
 
 
 def add_page(command: ArgumentParser) -> None:

@@ -65,7 +65,10 @@ def test_a_failing_variant_is_recorded_and_an_overshoot_shown():
             raise TimeoutError("the model is away")
         return [user("alpha " * 50)]
 
-    cases = estimated(SMALL, [broken, "tail"], budget=10).cases.set_index(["variant", "case"])
+    with pytest.warns(contextbath.InputWarning, match="broken failed on 1 case.*the model is away"):
+        evaluation = estimated(SMALL, [broken, "tail"], budget=10)
+    assert "the model is away" in evaluation._repr_html_() and "the model is away" in repr(evaluation)
+    cases = evaluation.cases.set_index(["variant", "case"])
     assert cases.loc["broken"]["error"].tolist() == ["", "TimeoutError: the model is away"]
     assert cases["over_budget"].tolist() == [True, True, False, True]
 
@@ -188,7 +191,9 @@ def test_figures_agree_with_the_outside_yardstick(shared, yardstick, corpus, var
     theirs = {name.lower(): figure for name, figure in yardstick(corpus, variant).items()} | {
         "reduction": yardstick(corpus, variant)["cut"]
     }
-    for name, figure in ours.drop(["cases", "failed", "over_budget", "recall"]).items():
+    for name, figure in ours.drop(
+        ["cases", "failed", "over_budget", "recall", "handover", "unfairly_scored"], errors="ignore"
+    ).items():
         assert 100 * figure == pytest.approx(theirs[name.replace("_", "")], abs=1), name
 
 

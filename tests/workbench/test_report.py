@@ -34,13 +34,13 @@ def test_a_variant_has_one_colour_everywhere(evaluation):
     [dots, *_] = plots.spread(evaluation, Figure().subplots()).lines
     difference = plots.differences(compare(evaluation, "tail", "standard"), Figure().subplots()).lines[-1]
     assert curves["standard"].get_color() == dots.get_color() == difference.get_color() != curves["tail"].get_color()
-    assert list(curves["tail"].get_ydata()) == evaluation.frontier().query("variant == 'tail'")["recall"].tolist()
+    assert list(curves["tail"].get_ydata()) == evaluation.frontier().query("variant == 'tail'")["handover"].tolist()
 
 
 def test_the_report_says_the_result_and_asks_for_nothing(evaluation, tmp_path):
     page = report(evaluation, tmp_path / "r.html", prices=Prices(2, 0.2)).read_text(encoding="utf-8")
     figures = evaluation.summary().loc["standard"]
-    assert f"standard removed {figures['reduction']:.0%} of the tokens and kept {figures['recall']:.0%}" in page
+    assert f"standard removed {figures['reduction']:.0%} of the tokens and kept {figures['handover']:.0%}" in page
     assert "Your prices" in page
     links = [value for _, attributes in tags(page) for key, value in attributes.items() if key in ("src", "href")]
     assert len(links) > 2

@@ -27,8 +27,15 @@ def add_flags(command: ArgumentParser) -> None:
         metavar="[METRIC=]PERCENT",
         help="exit 1 if a variant after the first, or the only one, is under this (default metric: recall). Repeatable",
     )
-    command.add_argument("--limit", type=int, default=5, metavar="N", help="disagreements to list (default: 5)")
+    command.add_argument("--limit", type=int, default=5, metavar="N", help="lines of each list (default: 5)")
     command.add_argument("--by-rule", action="store_true", help="print the last rule set's table of rules")
+    command.add_argument(
+        "--behind",
+        action="append",
+        default=[],
+        metavar="RULE[:COUNT]",
+        help="list the lines behind a count of that table (default count: losses). Repeatable",
+    )
     command.add_argument("--ablate", action="store_true", help="switch off each rule of the last rule set in turn")
     command.add_argument("--out", metavar="DIR", help="save the evaluation")
 
@@ -47,7 +54,9 @@ def run(arguments: Namespace) -> int:
         print(f"\n{comparison}")
         for name, lost in comparison.disagreements().groupby("lost_by"):
             print_quotes(f"Lost only by {name}: {len(lost)}", lost.head(max(0, arguments.limit)))
-    if arguments.by_rule or arguments.ablate:
+        for name, lost in comparison.omissions().groupby("lost_by"):
+            print_quotes(f"Missed by handover only under {name}: {len(lost)}", lost.head(max(0, arguments.limit)))
+    if arguments.by_rule or arguments.behind or arguments.ablate:
         _print_rules(arguments, evaluation, [baseline, *candidates])
     if arguments.out:
         say_written(evaluation.save(arguments.out))
@@ -76,9 +85,24 @@ def _print_rules(arguments: Namespace, evaluation: "Evaluation", names: list[str
     if arguments.by_rule:
         rules = evaluation.rules[evaluation.rules["variant"] == name]
         print_table(f"The rules of {name}", rules.drop(columns="variant").set_index("rule"))
+        print("--behind RULE lists a rule's losses, and --behind RULE:COUNT the lines of any other count.")
+    for given in arguments.behind:
+        _print_behind(evaluation, name, given, max(0, arguments.limit))
     if arguments.ablate:
         if saved_folder(arguments) or "-" in arguments.paths:
             raise InputError("--ablate runs the rules again, so it needs the corpus as files")
         base = contextbath.Ruleset.from_table(variants[name]["rules"])
         changes = contextbath.ablate(arguments.paths, base, budget=arguments.budget, **run_options(arguments))
         print_table(f"The change in points when {name} goes without one rule", changes)
+
+
+def _print_behind(evaluation: "Evaluation", variant: str, given: str, limit: int) -> None:
+    is_a_rule = given in set(evaluation.rules["rule"])
+    rule, count = (given, "losses") if is_a_rule or ":" not in given else given.rsplit(":", 1)
+    rows = evaluation.behind(rule, count, variant)
+    if "old" in rows:
+        rows = rows.assign(label=rows["outcome"], fate=rows["certainty"], fragment=rows["new_fragment"])
+        rows["quote"] = rows["old"] + " → " + rows["new"]
+    elif "text" in rows:
+        rows = rows.assign(label=rows["kind"], quote=rows["text"])
+    print_quotes(f"Behind the {count} of the rule {rule}: {len(rows)} line(s)", rows.head(limit))

@@ -28,9 +28,10 @@ def run(arguments: Namespace) -> None:
     else:
         print(evaluation)
         if arguments.sweep:
-            labelled = evaluation.summary().columns.intersection(["recall", "probes"]).tolist()
+            labelled = evaluation.summary().columns.intersection(["handover", "recall", "probes"]).tolist()
             for metric in labelled or ["recall"]:
                 points = evaluation.frontier(metric).set_index("variant")
+                points = points[["share", "reduction", metric, "low", "high", "over_budget"]]
                 print_table("At budgets that are a share of each input", points)
         if arguments.losses > 0:
             print_quotes(f"The worst losses of {evaluation.variant()}", evaluation.worst_losses(limit=arguments.losses))

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import contextbath
 from contextbath.cli.evaluations import run_options
-from contextbath.cli.flags import RULES_HELP, add_corpus, percent_of
+from contextbath.cli.flags import RULES_HELP, add_corpus, add_no_case_budgets, percent_of
 from contextbath.cli.outputs import GATE_FAILED, refuse_overwrite, say_written
 from contextbath.errors import InputError
 
@@ -14,9 +14,12 @@ SUMMARY = "Search for the most reduction at a required recall, and write a rule 
 def add_flags(command: ArgumentParser) -> None:
     add_corpus(command, "standard", RULES_HELP)
     command.add_argument("--recall", type=float, default=90, metavar="PERCENT", help="the recall to hold (default: 90)")
-    command.add_argument("--metric", default="recall", help="which recall: must_keep, probes, ... (default: recall)")
+    command.add_argument(
+        "--metric", default="recall", help="which figure to hold: handover, probes, ... (default: recall)"
+    )
     command.add_argument("--trials", type=int, default=40, metavar="N", help="(default: 40)")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add_no_case_budgets(command)
     command.add_argument("--out", default="tuned.toml", metavar="FILE", help="(default: tuned.toml)")
 
 
@@ -31,4 +34,4 @@ def run(arguments: Namespace) -> int:
     tuning = contextbath.tune(arguments.paths, rules, seed=arguments.seed, **search, **run_options(arguments))
     print(tuning)
     say_written(tuning.save(arguments.out))
-    return 0 if tuning.is_met else GATE_FAILED
+    return 0 if tuning.holds else GATE_FAILED

@@ -13,12 +13,13 @@ from contextbath.files import PathLike
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.workbench.corpora.corpus import Corpora
 from contextbath.workbench.corpora.quotes import holds, squeeze
-from contextbath.workbench.measure import metrics
+from contextbath.workbench.measure import counting, describing, metrics
 from contextbath.workbench.measure.evaluation import Evaluation
 from contextbath.workbench.measure.run import evaluate
 from contextbath.workbench.measure.tables import METRICS
 
 _TIE = 1e-9
+_CAUSE = ["lost_by", "fate", "rule", "fragment", "needed_by"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,12 +42,12 @@ class Comparison:
         """The labelled quotes that only one variant kept. For one `case`, every line that only one kept."""
         if case is not None:
             return self._lines(case)
-        keys = ["case", "label", "quote"]
-        shared = list(_shared_cases(self.evaluation, self.baseline, self.candidate))
-        both = pd.concat([self.evaluation.select("losses", variant=name) for name in (self.baseline, self.candidate)])
-        both = both[both["case"].isin(shared)].drop_duplicates([*keys, "variant"])
-        only = both.drop_duplicates(keys, keep=False).rename(columns={"variant": "lost_by"})
-        return only[[*keys, "lost_by", "fate", "rule"]].reset_index(drop=True)
+        return self._lost_by_one("losses", "label")[["case", "label", "quote", *_CAUSE]]
+
+    def omissions(self) -> pd.DataFrame:
+        """What `handover` missed under only one variant, the costliest first."""
+        rows = self._lost_by_one("omissions", "part")[["case", "part", "quote", *_CAUSE, "cost"]]
+        return rows.sort_values("cost", ascending=False, kind="stable", ignore_index=True)
 
     def __repr__(self) -> str:
         return f"{self._caption()}\n{metrics.as_percent(self.table).to_string(na_rep='-')}"
@@ -55,10 +56,19 @@ class Comparison:
         return f"<p>{escape(self._caption())}</p>{metrics.as_percent(self.table).to_html(na_rep='–')}"
 
     def _caption(self) -> str:
-        return (
-            f"{self.candidate} (candidate) against {self.baseline} (baseline), in percent, with the 95% interval of "
-            f"the difference. Tokens counted with {self.evaluation.tokenizer}."
+        cases = counting.shared(self.evaluation.cases, [self.baseline, self.candidate])
+        caption = (
+            f"{self.candidate} (candidate) against {self.baseline} (baseline) on {cases['case'].nunique():,} case(s), "
+            f"in percent, with the 95% interval of the difference. Tokens counted with {self.evaluation.tokenizer}."
         )
+        return " ".join([caption, *describing.unfairness(cases)])
+
+    def _lost_by_one(self, table: str, sort: str) -> pd.DataFrame:
+        keys, names = ["case", sort, "quote"], [self.baseline, self.candidate]
+        both = pd.concat([self.evaluation.select(table, variant=name) for name in names])
+        both = both[both["case"].isin(counting.shared(self.evaluation.cases, names)["case"])]
+        only = both.drop_duplicates([*keys, "variant"]).drop_duplicates(keys, keep=False)
+        return only.rename(columns={"variant": "lost_by"}).reset_index(drop=True)
 
     def _lines(self, case: str) -> pd.DataFrame:
         names = (self.baseline, self.candidate)
@@ -106,7 +116,7 @@ def ablate(
 
 def shortfalls(evaluation: Evaluation, variant: str, floors: Mapping[str, float]) -> list[str]:
     """Why `variant` does not pass a gate of percentages. A failed case fails it too."""
-    cases = evaluation.cases[evaluation.cases["variant"] == variant]
+    cases = counting.counted(evaluation.cases[evaluation.cases["variant"] == variant])
     found = [f"{variant} failed on {failed} case(s)"] if (failed := int(cases["failed"].sum())) else []
     for metric, floor in floors.items():
         figure = 100 * metrics.value(cases, metric)
@@ -117,12 +127,7 @@ def shortfalls(evaluation: Evaluation, variant: str, floors: Mapping[str, float]
     return found
 
 
-def _shared_cases(evaluation: Evaluation, baseline: str, candidate: str) -> set[str]:
-    ran = evaluation.cases[~evaluation.cases["failed"]]
-    return set(ran[ran["variant"] == baseline]["case"]) & set(ran[ran["variant"] == candidate]["case"])
-
-
 def _paired(evaluation: Evaluation, baseline: str, candidate: str, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    cases = evaluation.cases[evaluation.cases["case"].isin(_shared_cases(evaluation, baseline, candidate))]
+    cases = counting.shared(evaluation.cases, [baseline, candidate])
     old, new = (metrics.parts(cases[cases["variant"] == name], metric) for name in (baseline, candidate))
     return old.align(new, join="inner", axis=0)

@@ -10,7 +10,10 @@ from contextbath.treatment.judge.notes import rival_rules
 from contextbath.treatment.redact import redact
 from contextbath.values import Json
 from contextbath.workbench.corpora.quotes import find, squeeze
+from contextbath.workbench.measure.handover import Point
 from contextbath.workbench.measure.needs import Miss
+
+_DISCARDED = {"fate": "discard", "fragment": "", "kind": "", "rule": ""}
 
 
 def fragment_rows(treatment: Treatment, count: Callable[[str], int]) -> list[Json]:
@@ -36,8 +39,13 @@ def loss_row(miss: Miss, causes: "Causes | None", calls: object) -> Json:
         needed_by = f"Replaces: {need.replaces[0]}"
     else:
         needed_by = need.question or (str(calls.get(need.quotes[0], "")) if isinstance(calls, dict) else "")
-    cause = causes.of(need.quotes) if causes else {"fate": "discard", "fragment": "", "kind": "", "rule": ""}
+    cause = causes.of(need.quotes) if causes else _DISCARDED
     return {"label": need.metric, "quote": redact(need.quotes[0]), "needed_by": redact(needed_by)} | cause
+
+
+def omission_row(point: Point, causes: "Causes | None") -> Json:
+    cause = causes.of(point.quotes) if causes else _DISCARDED
+    return {"part": point.part, "quote": point.quotes[0], "needed_by": point.needed_by, "cost": point.weight} | cause
 
 
 class Causes:
@@ -60,9 +68,12 @@ class _Pool:
     def __init__(self, rows: list[Json]) -> None:
         texts = [squeeze(row["text"]) for row in rows]
         self._rows, self._text = rows, " ".join(texts)
+        self._whole = dict(zip(reversed(texts), reversed(rows), strict=True))
         self._ends = list(accumulate(len(text) + 1 for text in texts))
 
     def rows_holding(self, quote: str) -> list[Json]:
+        if quote in self._whole:
+            return [self._whole[quote]]
         at = find(self._text, quote)
         first, last = (bisect.bisect_right(self._ends, edge) for edge in (at, at + len(quote) - 1))
         return self._rows[first : last + 1] if at >= 0 else []

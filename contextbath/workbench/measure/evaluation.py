@@ -1,10 +1,8 @@
 """`Evaluation`: tidy tables on disk, and the summaries that are read from them."""
 
 import json
-import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +16,21 @@ from contextbath.files import PathLike, expanded, write_atomically
 from contextbath.treatment.model import Entry
 from contextbath.treatment.render.view import side_by_side
 from contextbath.values import Json
-from contextbath.workbench.measure import metrics, storage
+from contextbath.workbench.measure import counting, describing, metrics, storage
 from contextbath.workbench.measure.tables import SCHEMAS
 
 _BATCH_ROWS = 20_000
 _LABEL_ORDER = {"must_keep": 0, "correction_kept": 1, "probes": 2, "needed_identifiers": 3, "needed_lines": 4}
+# Each count of `rules`, with the table and the rows of it that it counts.
+_COUNTS = {
+    **dict.fromkeys(("cases", "coverage", "fragments", "tokens"), ("fragments", "")),
+    "overlap": ("fragments", "also != ''"),
+    "conflicts": ("fragments", "is_contested == True"),
+    "dropped_tokens": ("fragments", "fate != 'keep'"),
+    "losses": ("losses", ""),
+    "links": ("links", "outcome in ('caught', 'false', 'unlabelled')"),
+    "false_links": ("links", "outcome == 'false'"),
+}
 
 
 class Html(str):
@@ -53,8 +61,8 @@ class Evaluation:
         return Path(folder)
 
     def to_csv(self, folder: PathLike) -> Path:
-        """Write the five main tables for a spreadsheet."""
-        for name in ("cases", "fragments", "links", "losses"):
+        """Write the main tables for a spreadsheet."""
+        for name in ("cases", "fragments", "links", "losses", "omissions"):
             batches = (storage.completed(batch, SCHEMAS[name]) for batch in self._batches(name))
             write_atomically(Path(folder, f"{name}.csv"), storage.csv_parts(batches, SCHEMAS[name]))
         storage.write_csv(Path(folder, "rules.csv"), self.rules)
@@ -90,14 +98,36 @@ class Evaluation:
         return self.select("losses")
 
     @cached_property
+    def omissions(self) -> pd.DataFrame:
+        """What `handover` missed in each compact text. A case's costs add up to 1 less its figure."""
+        return self.select("omissions")
+
+    @cached_property
     def rules(self) -> pd.DataFrame:
-        """A row for each rule of each rule set. `fragments`, `losses` and `links` have the rows that it counts."""
-        rows = self.select("rules")
+        """A row for each rule of each rule set. `behind` gives the rows of any count in it."""
+        rows = self.counted(self.select("rules")).copy()
         rows["case"] = (rows["fragments"] + rows["links"] > 0).astype(int)
         table = rows.rename(columns={"case": "cases"}).groupby(["variant", "rule"], sort=False).sum().reset_index()
         table.insert(3, "coverage", table["fragments"] / table.groupby("variant")["fragments"].transform("sum"))
         table.insert(4, "overlap", table.pop("overlaps") / table["fragments"].where(table["fragments"] > 0))
         return table
+
+    def behind(self, rule: str, count: str = "fragments", variant: str | None = None) -> pd.DataFrame:
+        """The rows that one count of `rules` rests on. Those of `losses` name the later call that needed each."""
+        name = self.rule_set(variant)
+        known = self.rules["rule"][self.rules["variant"] == name].tolist()
+        for noun, given, names in (("rule", rule, known), ("count", count, _COUNTS)):
+            if given not in names:
+                raise InputError(unknown_name(noun, given, names))
+        table, condition = _COUNTS[count]
+        rows = self.counted(self.select(table, variant=name, rule=rule))
+        return (rows.query(condition) if condition else rows).reset_index(drop=True)
+
+    def counted(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows of any table that the figures rest on: not those that only serve to compare with `recorded`."""
+        keys = ["case", "variant"]
+        once = pd.MultiIndex.from_frame(counting.counted(self.cases)[keys])
+        return rows[pd.MultiIndex.from_frame(rows[keys]).isin(once)]
 
     def select(self, table: str, **equal: Any) -> pd.DataFrame:
         """The rows of a table with these values: `select("fragments", variant="standard", rule="fold")`."""
@@ -108,18 +138,24 @@ class Evaluation:
                 raise InputError(unknown_name("column", column, SCHEMAS[table].names))
         filters = [(column, "==", wanted) for column, wanted in equal.items()] or None
         path = storage.table_path(self._folder, table)
-        frame: pd.DataFrame = pq.read_table(path, schema=SCHEMAS[table], filters=filters).to_pandas()
+        found = pq.read_table(path, schema=SCHEMAS[table], filters=filters) if path.exists() else None
+        frame: pd.DataFrame = (SCHEMAS[table].empty_table() if found is None else found).to_pandas()
         return frame
 
     def summary(self, by_corpus: bool = False) -> pd.DataFrame:
-        """Each variant's figures, as shares. A metric with no labels is left out, and failed cases are only counted."""
-        return metrics.summary(self.cases, ["corpus", "variant"] if by_corpus else ["variant"])
+        """Each variant's figures, as shares. A metric with no labels is left out, and failed cases are only counted.
+
+        A session counts once. `recorded` has only the cases with a summary; `by_corpus` has the others on those too.
+        """
+        if by_corpus:
+            return metrics.summary(self.cases, ["corpus", "variant"])
+        return metrics.summary(counting.counted(self.cases), ["variant"])
 
     def frontier(self, metric: str = "recall") -> pd.DataFrame:
         """Reduction and `metric`, with its 95% interval, at each budget of the sweep, or else at the cases' own."""
         swept = self.select("sweep")
         points = swept if len(swept) else self.cases.assign(share=float("nan"))
-        return metrics.frontier(points, metrics.metric_name(metric))
+        return metrics.frontier(counting.counted(points), metrics.metric_name(metric))
 
     def tokens_by(self, by: str | Sequence[str], variant: str | None = None) -> pd.DataFrame:
         """A rule set's tokens by fate and by `kind`, `rule`, `tool` or `speaker`, the largest first."""
@@ -127,7 +163,8 @@ class Evaluation:
         for key in set(keys) - {"kind", "rule", "tool", "speaker", "case"}:
             raise InputError(unknown_name("column", key, ("kind", "rule", "tool", "speaker", "case")))
         name = self.rule_set(variant)
-        frames = (batch.to_pandas() for batch in self._batches("fragments", [*keys, "variant", "fate", "tokens"]))
+        columns = list(dict.fromkeys([*keys, "case", "variant", "fate", "tokens"]))
+        frames = (self.counted(batch.to_pandas()) for batch in self._batches("fragments", columns))
         sums = pd.concat([f[f["variant"] == name].groupby([*keys, "fate"])["tokens"].sum() for f in frames])
         table: pd.DataFrame = sums.groupby([*keys, "fate"]).sum().unstack("fate", fill_value=0)
         table = table.reindex(columns=["keep", "archive", "discard"], fill_value=0).rename_axis(columns=None)
@@ -136,7 +173,7 @@ class Evaluation:
     def worst_losses(self, variant: str | None = None, limit: int = 10) -> pd.DataFrame:
         """Discarded before archived, must-keep text first, and from as many cases as there are, the worst first."""
         name = self.variant(variant)
-        losses = self.select("losses", variant=name)
+        losses = self.counted(self.select("losses", variant=name))
         recall = self.cases[self.cases["variant"] == name].set_index("case")["recall"]
         order = losses.assign(
             recoverable=losses["fate"] == "archive",
@@ -180,16 +217,10 @@ class Evaluation:
         return name or names[0]
 
     def __repr__(self) -> str:
-        table = metrics.as_percent(self.summary(by_corpus=self.cases["corpus"].nunique() > 1))
-        width = shutil.get_terminal_size(fallback=(0, 0)).columns or None  # a pipe gets a line for each row
-        return f"{table.to_string(na_rep='-', line_width=width)}\n{self._caption()}"
+        return describing.as_text(self.cases, self.tokenizer)
 
     def _repr_html_(self) -> str:
-        table = metrics.as_percent(self.summary(by_corpus=self.cases["corpus"].nunique() > 1))
-        return f"{table.to_html(na_rep='–', classes='tex2jax_ignore')}<p>{escape(self._caption())}</p>"
-
-    def _caption(self) -> str:
-        return f"Figures are percentages. Tokens counted with {self.tokenizer}."
+        return describing.as_html(self.cases, self.tokenizer)
 
     def _one(self, table: str, **equal: str) -> "pd.Series[Any]":
         rows = self.select(table, **equal)
@@ -200,5 +231,7 @@ class Evaluation:
         return rows.iloc[0]
 
     def _batches(self, table: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        if table not in storage.stored_tables(self._folder):
+            return
         with pq.ParquetFile(storage.table_path(self._folder, table)) as file:
             yield from file.iter_batches(_BATCH_ROWS, columns=columns)

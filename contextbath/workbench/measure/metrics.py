@@ -11,6 +11,7 @@ from contextbath.values import fold_key
 from contextbath.workbench.measure.tables import METRICS, POOLED_METRICS
 
 TITLES = {
+    "handover": "What a successor must know, kept",
     "reduction": "Tokens removed",
     "recall": "Needed text kept",
     "must_keep": "Must-keep text kept",
@@ -35,6 +36,17 @@ def metric_name(name: str) -> str:
         if fold_key(metric) == fold_key(name):
             return metric
     raise InputError(unknown_name("metric", name, METRICS))
+
+
+def lead(cases: pd.DataFrame) -> str:
+    """The metric that a headline should rest on."""
+    return next((name for name in ("judged", "handover") if name in cases and cases[name].notna().any()), "recall")
+
+
+def paraphrasers(cases: pd.DataFrame) -> list[str]:
+    """The variants whose text is mostly not quoted input, on most cases."""
+    shares = cases["unfairly_scored"].astype(float).groupby(cases["variant"], sort=False).mean()
+    return [str(name) for name in shares.index[shares > 0.5]]
 
 
 def parts(cases: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -88,8 +100,10 @@ def summary(cases: pd.DataFrame, by: list[str]) -> pd.DataFrame:
             "failed": int(group["failed"].sum()),
             "over_budget": int(group["over_budget"].sum()),
         }
-        return counts | {metric: value(group, metric) for metric in METRICS}
+        unfair = {"unfairly_scored": int(group["unfairly_scored"].sum())} if has_unfair else {}
+        return counts | {metric: value(group, metric) for metric in METRICS} | unfair
 
+    has_unfair = bool(paraphrasers(cases))
     rows = [dict(zip(by, keys, strict=True)) | row(group) for keys, group in cases.groupby(by, sort=False)]
     if not rows:
         return pd.DataFrame(columns=[*by, "cases", "failed", "over_budget", "reduction"]).set_index(by)
@@ -97,15 +111,17 @@ def summary(cases: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def frontier(points: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """`low` and `high` are of `metric`."""
+    beside = ["handover"] if metric != "handover" and points["handover"].notna().any() else []
     rows = []
     for (variant, share), group in points.groupby(["variant", "share"], sort=False, dropna=False):
         low, high = interval(group, metric)
-        scores = {"reduction": value(group, "reduction"), metric: value(group, metric), "low": low, "high": high}
+        scores = {name: value(group, name) for name in ("reduction", metric, *beside)} | {"low": low, "high": high}
         rows.append({"variant": variant, "share": share, **scores, "over_budget": int(group["over_budget"].sum())})
-    return pd.DataFrame(rows, columns=["variant", "share", "reduction", metric, "low", "high", "over_budget"])
+    return pd.DataFrame(rows, columns=["variant", "share", "reduction", metric, "low", "high", "over_budget", *beside])
 
 
 def as_percent(frame: pd.DataFrame) -> pd.DataFrame:
-    """Shares as percentages to one place, for reading."""
+    """Shares as percentages to one place, for reading. Adding 0 takes the sign off a rounded -0.0."""
     shares = frame.select_dtypes("float").columns
-    return frame.assign(**{str(name): (100 * frame[name]).round(1) for name in shares})
+    return frame.assign(**{str(name): (100 * frame[name]).round(1) + 0.0 for name in shares})

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import tempfile
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from contextbath.cases import Case
-from contextbath.errors import InputError
+from contextbath.errors import InputError, InputWarning
 from contextbath.files import MAX_MEGABYTES, PathLike
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment import tokens
@@ -20,6 +21,7 @@ from contextbath.treatment.api import checked_budget
 from contextbath.workbench.corpora.corpus import Corpora, named_cases
 from contextbath.workbench.corpora.replay import CUTS
 from contextbath.workbench.measure import storage
+from contextbath.workbench.measure.describing import failures
 from contextbath.workbench.measure.evaluation import Evaluation
 from contextbath.workbench.measure.scoring import Packed, Settings, score
 from contextbath.workbench.measure.tables import unpack
@@ -51,10 +53,12 @@ def evaluate(
     cache: bool | PathLike = True,
     progress: bool | None = None,
     max_megabytes: float = MAX_MEGABYTES,
+    case_budgets: bool = True,
 ) -> Evaluation:
     """Run each variant on each case. A transcript without labels gets them by replay, at `cuts`.
 
-    `budget` overrides each case's own. `sweep` also runs at budgets that are shares of each input, for the frontier.
+    `budget` overrides each case's own, and without `case_budgets` those are set aside. `sweep` also runs at budgets
+    that are shares of each input, for the frontier.
     Without `details` only the scores are kept. `scheduler` is a Dask address or client. `progress` is shown by
     default once a run takes a while.
     """
@@ -62,8 +66,9 @@ def evaluate(
     tokens.counter(tokenizer)
     shares = _shares("sweep", SWEEP if sweep is True else sweep or ())
     budget = None if budget is None else checked_budget(budget)
-    settings = Settings(tokenizer, budget, _shares("cuts", cuts) or CUTS, shares, details)
     chosen = resolve(variants)
+    has_recorded = not all(variant.takes_a_budget for variant in chosen)
+    settings = Settings(tokenizer, budget, _shares("cuts", cuts) or CUTS, shares, details, case_budgets, has_recorded)
     folder = tempfile.TemporaryDirectory(prefix="contextbath-")
     digests: dict[str, Any] = {}
     with (
@@ -85,7 +90,10 @@ def evaluate(
         "corpora": {corpus: digest.hexdigest()[:16] for corpus, digest in digests.items()},
     }
     storage.write_provenance(Path(folder.name), provenance)
-    return Evaluation(Path(folder.name), folder)
+    evaluation = Evaluation(Path(folder.name), folder)
+    for failure in failures(evaluation.cases):
+        warnings.warn(failure, InputWarning, stacklevel=2)
+    return evaluation
 
 
 def _shares(name: str, given: Any) -> tuple[float, ...]:

@@ -3,7 +3,7 @@
 import functools
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
@@ -16,12 +16,14 @@ from contextbath.treatment.redact import redact
 from contextbath.treatment.tokens import counter
 from contextbath.values import Json, well_formed
 from contextbath.workbench.corpora.quotes import squeeze
-from contextbath.workbench.corpora.replay import replay
-from contextbath.workbench.measure.details import Causes, fragment_rows, loss_row, rule_rows
+from contextbath.workbench.corpora.replay import AT_SUMMARIES, at_summaries, replay
+from contextbath.workbench.measure.details import Causes, fragment_rows, loss_row, omission_row, rule_rows
+from contextbath.workbench.measure.fairness import Wording
+from contextbath.workbench.measure.handover import Handover, Point
 from contextbath.workbench.measure.link_scores import LinkScore
 from contextbath.workbench.measure.needs import Miss, NeedScore, needs_of
 from contextbath.workbench.measure.tables import QUOTE_METRICS, Rows, pack
-from contextbath.workbench.variants.resolve import Variant
+from contextbath.workbench.variants.resolve import Variant, has_own_budget
 
 Packed = dict[str, bytes]
 
@@ -32,12 +34,14 @@ class Settings(NamedTuple):
     cuts: tuple[float, ...]
     sweep: tuple[float, ...]
     details: bool
+    case_budgets: bool
+    at_summaries: bool
+    """Also cut a transcript where its agent summarised it, to compare with that summary."""
 
 
 def score(case: Case, corpus: str, variants: Sequence[Variant | None], settings: Settings) -> list[Packed]:
     """The rows of each variant. `None` stands for the inputs themselves, which are kept beside the scores."""
-    cases = [case] if case.labels is not None else list(replay(case, counter(settings.tokenizer), settings.cuts))
-    scorers = [_Scorer(own, corpus if own is case else _replayed(corpus, own), settings) for own in cases]
+    scorers = list(_scorers(case if settings.case_budgets else replace(case, budget=None), corpus, settings))
     results = []
     for variant in variants:
         rows: Rows = defaultdict(list)
@@ -48,19 +52,42 @@ def score(case: Case, corpus: str, variants: Sequence[Variant | None], settings:
     return results
 
 
-def _replayed(corpus: str, case: Case) -> str:
-    """Cases cut at a summary have another size and one more variant, so they are a corpus apart."""
-    return f"{corpus} (at its own summaries)" if "recordedSummary" in case.extra else corpus
+def _scorers(case: Case, corpus: str, settings: Settings) -> Iterator["_Scorer"]:
+    if case.labels is not None:
+        yield _Scorer(case, corpus, settings)
+        return
+    count = counter(settings.tokenizer)
+    for own in replay(case, count, settings.cuts):
+        yield _Scorer(own, corpus, settings, is_budget_assumed=case.budget is None)
+    for own in at_summaries(case, count) if settings.at_summaries else ():
+        yield _Scorer(own, corpus + AT_SUMMARIES, settings)
 
 
 class _Scorer:
-    def __init__(self, case: Case, corpus: str, settings: Settings) -> None:
+    def __init__(self, case: Case, corpus: str, settings: Settings, is_budget_assumed: bool = False) -> None:
         self._case, self._corpus, self._settings = case, corpus, settings
+        self._is_budget_assumed = is_budget_assumed
         self._labels = case.labels or Labels()
         self._count = counter(settings.tokenizer)
         self._count_fragment = functools.cache(self._count)
         self._before = self._count(case.request.flatten())
         self._needs = list(needs_of(self._labels))
+
+    @functools.cached_property
+    def _handover(self) -> Handover:
+        """Only replay knows the later calls, so an identifier that a label merely lists plays no part."""
+        calls = self._case.extra.get("neededBy")
+        names = self._labels.needed_identifiers if isinstance(calls, dict) else ()
+        return Handover(self._case.request, {name: str(calls[name]) for name in names if calls and name in calls})
+
+    @functools.cached_property
+    def _wording(self) -> Wording:
+        return Wording(self._case.request.flatten())
+
+    def _budget(self, variant: Variant) -> int | None:
+        """The user's, then a case file's, then a rule set's own if it was changed, then replay's."""
+        sets_its_own = isinstance(variant.method, Ruleset) and has_own_budget(variant.method)
+        return self._settings.budget or (None if self._is_budget_assumed and sets_its_own else self._case.budget)
 
     def inputs(self) -> Rows:
         extra = {key: redact(value) if isinstance(value, str) else value for key, value in self._case.extra.items()}
@@ -74,7 +101,7 @@ class _Scorer:
         }
 
     def rows(self, variant: Variant) -> Rows:
-        rows = self._run(variant, self._settings.budget or self._case.budget, self._settings.details)
+        rows = self._run(variant, self._budget(variant), self._settings.details)
         for share in self._settings.sweep if variant.takes_a_budget else ():
             swept = self._run(variant, max(1, round(share * self._before)), details=False)
             rows.setdefault("sweep", []).extend(row | {"share": share} for row in swept["cases"])
@@ -114,16 +141,23 @@ class _Scorer:
             row |= {name: fmean(results) if results else None, f"{name}_of": len(results)}
         recalls = [row[name] for name in QUOTE_METRICS if row[name] is not None]
         row["recall"] = fmean(recalls) if recalls else None
-        return {"cases": [row]} | (self._details(treatment, text, needs.misses, links) if details else {})
+        omissions = self._handover.omissions(text)
+        row["handover"] = self._handover.figure(omissions)
+        row["unfairly_scored"] = not variant.is_extractive and self._wording.is_paraphrased_in(text)
+        return {"cases": [row]} | (self._details(treatment, text, needs.misses, omissions, links) if details else {})
 
-    def _details(self, treatment: Treatment | None, text: str, misses: list[Miss], score: LinkScore) -> Rows:
+    def _details(
+        self, treatment: Treatment | None, text: str, misses: list[Miss], omissions: list[Point], score: LinkScore
+    ) -> Rows:
         fragments = fragment_rows(treatment, self._count_fragment) if treatment else []
-        causes = Causes(fragments) if treatment and misses else None
+        causes = Causes(fragments) if treatment and (misses or omissions) else None
         losses = [loss_row(miss, causes, self._case.extra.get("neededBy")) for miss in misses]
         links = [row | {"old": redact(row["old"]), "new": redact(row["new"])} for row in score.rows()]
         rules = list(rule_rows(treatment.rules.rule_names(), fragments, losses, links)) if treatment else []
         texts = [{"text": text if treatment else redact(text)}]
-        return {"fragments": fragments, "losses": losses, "links": links, "rules": rules, "texts": texts}
+        omitted = [omission_row(point, causes) for point in omissions]
+        tables = {"fragments": fragments, "losses": losses, "links": links, "rules": rules}
+        return tables | {"omissions": omitted, "texts": texts}
 
 
 def _masked_quotes(value: object) -> object:

@@ -15,7 +15,7 @@ from contextbath.errors import InputError
 from contextbath.files import PathLike, naming, read_text, write_atomically
 from contextbath.values import Json
 from contextbath.version import __version__
-from contextbath.workbench.measure.tables import OPTIONAL_COLUMNS, SCHEMAS, unpack
+from contextbath.workbench.measure.tables import OPTIONAL_COLUMNS, OPTIONAL_TABLES, SCHEMAS, unpack
 
 FORMAT = 1
 _PROVENANCE = "provenance.json"
@@ -54,6 +54,10 @@ def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.parquet"
 
 
+def stored_tables(folder: Path) -> list[str]:
+    return [name for name in SCHEMAS if name not in OPTIONAL_TABLES or table_path(folder, name).exists()]
+
+
 def completed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     """The batch with the columns of `schema`. Those that it lacks are empty."""
     present = set(batch.schema.names)
@@ -86,7 +90,8 @@ def read_provenance(folder: Path) -> Json:
         for key, kind in (("tokenizer", str), ("variants", dict), ("corpora", dict), ("details", bool)):
             if not isinstance(provenance.get(key), kind):
                 raise InputError(f"{key!r} is missing or damaged")
-    for name, schema in SCHEMAS.items():
+    for name in stored_tables(folder):
+        schema = SCHEMAS[name]
         with naming(table_path(folder, name)):
             try:
                 missing = set(schema.names) - OPTIONAL_COLUMNS - set(pq.read_schema(table_path(folder, name)).names)
@@ -99,7 +104,7 @@ def read_provenance(folder: Path) -> Json:
 
 def copy(source: Path, target: Path) -> None:
     """An earlier evaluation in `target` is replaced only once the new one is written. Other files are never touched."""
-    names = [*(table_path(source, name).name for name in SCHEMAS), _PROVENANCE]
+    names = [*(table_path(source, name).name for name in stored_tables(source)), _PROVENANCE]
     try:
         if not is_evaluation(target) and (taken := [name for name in names if (target / name).exists()]):
             raise InputError(f"{target}: holds a {taken[0]} that is not an evaluation's; choose another folder")
@@ -109,6 +114,8 @@ def copy(source: Path, target: Path) -> None:
                 shutil.copyfile(source / name, Path(draft, name))
             for name in names:
                 Path(draft, name).replace(target / name)
+        for name in set(stored_tables(target)) - set(stored_tables(source)):
+            table_path(target, name).unlink()
     except OSError as error:
         raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
 

@@ -9,12 +9,15 @@ LINK_METRICS = (
     *("correction_recall", "correction_precision", "retired_recall", "retired_precision"),
     *("contradiction_recall", "contradiction_precision"),
 )
-HANDOVER_METRICS = ("probes", "correction_kept", "never_stale")
-NEED_METRICS = (*QUOTE_METRICS, *HANDOVER_METRICS)
+PROBE_METRICS = ("probes", "correction_kept", "never_stale")
+NEED_METRICS = (*QUOTE_METRICS, *PROBE_METRICS)
 POOLED_METRICS = ("correction_kept", "never_stale", *LINK_METRICS)
-METRICS = ("reduction", "recall", *NEED_METRICS, *LINK_METRICS)
-# An evaluation saved by an earlier release lacks these, and they read as missing values.
-OPTIONAL_COLUMNS = frozenset(column for name in HANDOVER_METRICS for column in (name, f"{name}_of"))
+METRICS = ("handover", "reduction", "recall", *NEED_METRICS, *LINK_METRICS)
+# An evaluation saved by an earlier release lacks these, and they read as missing values and empty tables.
+OPTIONAL_COLUMNS = frozenset(
+    {*PROBE_METRICS, *(f"{name}_of" for name in PROBE_METRICS), "handover", "unfairly_scored", "is_contested"}
+)
+OPTIONAL_TABLES = frozenset({"omissions"})
 
 
 def _schema(text: str = "", whole: str = "", real: str = "", flag: str = "") -> pa.Schema:
@@ -26,16 +29,19 @@ _SCORES = _schema(
     text="case variant corpus transcript tokenizer error",
     whole="budget tokens_before tokens_after " + " ".join(f"{name}_of" for name in (*NEED_METRICS, *LINK_METRICS)),
     real=" ".join(METRICS),
-    flag="failed over_budget",
+    flag="failed over_budget unfairly_scored",
 )
 SCHEMAS = {
     "cases": _SCORES,
     "sweep": _SCORES.append(pa.field("share", pa.float64())),
-    "fragments": _schema(text="case variant fragment speaker tool text fate kind rule evidence also", whole="tokens"),
+    "fragments": _schema(
+        text="case variant fragment speaker tool text fate kind rule evidence also", whole="tokens", flag="is_contested"
+    ),
     "links": _schema(
         text="case variant relation outcome kind old new certainty rule why old_fragment new_fragment", real="score"
     ),
     "losses": _schema(text="case variant label quote fate fragment kind rule needed_by"),
+    "omissions": _schema(text="case variant part quote fate fragment kind rule needed_by", real="cost"),
     "rules": _schema(
         text="case variant rule", whole="fragments overlaps conflicts tokens dropped_tokens losses links false_links"
     ),

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from contextbath.errors import InputError
 from contextbath.rulesets.kinds import plain_name
 from contextbath.treatment.render.view import FATE_COLOURS
-from contextbath.workbench.measure import metrics
+from contextbath.workbench.measure import counting, metrics
 from contextbath.workbench.measure.evaluation import Evaluation
 
 if TYPE_CHECKING:
@@ -44,10 +44,16 @@ def colour(variant: str) -> str:
     return str(_style(variant)["color"])
 
 
-def frontier(evaluation: Evaluation, metric: str = "recall", ax: Axes | None = None) -> Axes:
-    """Reduction against recall for each variant over the budgets of the sweep. Up and to the right is better."""
-    metric = metrics.metric_name(metric)
+def frontier(evaluation: Evaluation, metric: str | None = None, ax: Axes | None = None) -> Axes:
+    """Reduction against `metric` for each variant over the budgets of the sweep. Up and to the right is better.
+
+    The default is `handover`, or `recall` where an evaluation has none.
+    """
+    swept = evaluation.select("sweep")
+    metric = metrics.metric_name(metric or metrics.lead(swept if len(swept) else evaluation.cases))
     points = evaluation.frontier(metric).dropna(subset=[metric, "reduction"])
+    points = points[points["variant"].isin(_comparable(evaluation))]
+    unfair = metrics.paraphrasers(evaluation.cases) if metric != "judged" else []
     if points.empty:
         raise InputError(f"these cases have no labels for {metric}")
     ax = _axes(ax, 4.8)
@@ -55,7 +61,14 @@ def frontier(evaluation: Evaluation, metric: str = "recall", ax: Axes | None = N
         style, x, y = _style(str(variant)), curve["reduction"], curve[metric]
         ax.fill_between(x, curve["low"], curve["high"], color=style["color"], alpha=0.13, linewidth=0)
         ax.vlines(x, curve["low"], curve["high"], color=style["color"], alpha=0.5, linewidth=1)
-        ax.plot(x, y, label=_plain(variant), linewidth=2.2, markersize=7, **style)
+        ax.plot(
+            x,
+            y,
+            label=_plain(variant) + " (unfairly scored)" * (variant in unfair),
+            linewidth=2.2,
+            markersize=7,
+            **style,
+        )
         over = curve["over_budget"] > 0
         ax.plot(x[over], y[over], linestyle="", markersize=7, markerfacecolor="white", **style)
     if points["over_budget"].any():
@@ -69,13 +82,14 @@ def frontier(evaluation: Evaluation, metric: str = "recall", ax: Axes | None = N
 
 def spread(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     """The reduction of every case, a dot each, with the median."""
-    ax = _axes(ax, 1.4 + 0.5 * len(evaluation.variants))
-    for row, variant in enumerate(evaluation.variants):
-        shares = evaluation.cases[evaluation.cases["variant"] == variant]["reduction"].dropna()
+    variants, cases = _comparable(evaluation), counting.counted(evaluation.cases)
+    ax = _axes(ax, 1.4 + 0.5 * len(variants))
+    for row, variant in enumerate(variants):
+        shares = cases[cases["variant"] == variant]["reduction"].dropna()
         jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(shares))
         ax.plot(shares, row + jitter, linestyle="", alpha=0.55, markersize=5, **_style(variant))
         ax.vlines(shares.median(), row - 0.35, row + 0.35, color="black", linewidth=2, zorder=3)
-    _label_rows(ax, evaluation.variants)
+    _label_rows(ax, variants)
     return _finish(ax, "Reduction of each case, with the median", _removed(evaluation))
 
 
@@ -93,8 +107,9 @@ def dropped(evaluation: Evaluation, by: str = "kind", variant: str | None = None
 
 def losses(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     """The labelled quotes that each variant lost, and how many of them can be had back."""
-    table = pd.crosstab(evaluation.losses["variant"], evaluation.losses["fate"])
-    table = table.reindex(index=evaluation.variants, columns=["archive", "discard"], fill_value=0)
+    lost = evaluation.counted(evaluation.losses)
+    table = pd.crosstab(lost["variant"], lost["fate"])
+    table = table.reindex(index=_comparable(evaluation), columns=["archive", "discard"], fill_value=0)
     ax = _bars(table, FATE_COLOURS, _FATES, ax)
     return _finish(
         ax, "Needed text that left the context", f"Labelled quotes (budgets in {evaluation.tokenizer})", False
@@ -126,6 +141,12 @@ def differences(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     _label_rows(ax, [metrics.TITLES[metric] for metric in table.index])
     label = f"Difference in points, with its 95% interval (tokens counted with {comparison.evaluation.tokenizer})"
     return _finish(ax, f"{comparison.candidate} against {comparison.baseline}", label)
+
+
+def _comparable(evaluation: Evaluation) -> list[str]:
+    """The variants that ran on the same cases."""
+    partial = counting.partial_variants(evaluation.cases)
+    return [variant for variant in evaluation.variants if variant not in partial]
 
 
 def _style(variant: str) -> dict[str, Any]:

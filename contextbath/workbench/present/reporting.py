@@ -16,13 +16,18 @@ from contextbath.files import PathLike, write_atomically
 from contextbath.rulesets.kinds import plain_name
 from contextbath.values import Json
 from contextbath.workbench.audit.auditing import audit
-from contextbath.workbench.measure import metrics
+from contextbath.workbench.measure import counting, describing, metrics
 from contextbath.workbench.measure.evaluation import Evaluation
 from contextbath.workbench.measure.tables import NEED_METRICS
 from contextbath.workbench.present import plots
 from contextbath.workbench.simulate.cost import Prices, project
 
 EXAMPLE_PRICES = Prices(input=3.0, cached=0.3, cache_write=3.75)
+_KEPT = {
+    "judged": "what a successor must know, as a model judged it",
+    "handover": "what a successor must know",
+    "recall": "the text that was still needed",
+}
 _TURNS = (1, 5, 20, 100)
 _EXAMPLES, _LOSSES = 3, 8
 
@@ -46,7 +51,8 @@ def report(
     ran = _ran(evaluation, name)
     rule_sets = [other for other in evaluation.variants if "rules" in evaluation.provenance["variants"][other]]
     shown = next((other for other in (name, *rule_sets) if other in rule_sets), None)
-    has_recall = bool(ran["recall"].notna().any())
+    lead, partial = metrics.lead(ran), counting.partial_variants(evaluation.cases)
+    columns = ["cases", "failed", "over_budget", lead, "reduction", "recall", *NEED_METRICS]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("contextbath.workbench.present", "templates"),
         autoescape=True,
@@ -58,11 +64,13 @@ def report(
         name=name,
         note=note,
         headline=headline(evaluation, name),
-        figures={metric: metrics.value(ran, metric) for metric in ("reduction", "recall")},
+        figures={"reduction": metrics.value(ran, "reduction"), "kept": metrics.value(ran, lead)},
+        kept=_KEPT[lead],
+        remarks=list(describing.unfairness(evaluation.cases)),
         recoverable=_recoverable(evaluation, name),
-        summary=evaluation.summary().filter(["cases", "failed", "over_budget", "reduction", "recall", *NEED_METRICS]),
+        summary=evaluation.summary().drop(index=partial).filter(list(dict.fromkeys(columns))),
         titles=metrics.TITLES | {"cases": "Cases", "failed": "Failed", "over_budget": "Over budget"},
-        frontier=_chart(lambda ax: plots.frontier(evaluation, ax=ax), 5) if has_recall else "",
+        frontier=_chart(lambda ax: plots.frontier(evaluation, ax=ax), 5) if ran[lead].notna().any() else "",
         dropped=_chart(lambda ax: plots.dropped(evaluation, "kind", shown, ax), 4.2) if shown else "",
         example=evaluation.show(case or _typical(_ran(evaluation, shown)), shown) if shown else "",
         has_needs=bool(ran[list(NEED_METRICS)].notna().any(axis=None)),
@@ -78,18 +86,15 @@ def report(
 def headline(evaluation: Evaluation, variant: str) -> str:
     """The result in a plain sentence."""
     ran = _ran(evaluation, variant)
-    reduction, recall, number = (
-        metrics.value(ran, "reduction"),
-        metrics.value(ran, "recall"),
-        ran["transcript"].nunique(),
-    )
+    lead = metrics.lead(ran)
+    reduction, share, number = metrics.value(ran, "reduction"), metrics.value(ran, lead), ran["transcript"].nunique()
     change = f"removed {reduction:.0%} of the tokens" if reduction >= 0 else f"added {-reduction:.0%} to the tokens"
-    kept = "" if pd.isna(recall) else f" and kept {recall:.0%} of the text that was still needed"
+    kept = "" if pd.isna(share) else f" and kept {share:.0%} of {_KEPT[lead]}"
     return f"On {number:,} transcript{'s' * (number != 1)}, {variant} {change}{kept}."
 
 
 def _ran(evaluation: Evaluation, variant: str) -> pd.DataFrame:
-    cases = evaluation.cases[evaluation.cases["variant"] == variant]
+    cases = counting.counted(evaluation.cases[evaluation.cases["variant"] == variant])
     if cases["failed"].all():
         raise InputError(f"{variant} failed on every case: {cases['error'].iloc[0]}")
     return cases[~cases["failed"]]
@@ -97,7 +102,7 @@ def _ran(evaluation: Evaluation, variant: str) -> pd.DataFrame:
 
 def _typical(cases: pd.DataFrame) -> str:
     """The case nearest the median in recall and reduction: not one picked to flatter."""
-    scores = cases[["recall", "reduction"]].dropna(axis="columns", how="all")
+    scores = cases[[metrics.lead(cases), "reduction"]].dropna(axis="columns", how="all")
     distance = (scores - scores.median()).abs().fillna(1).sum(axis="columns")
     return str(cases["case"].iloc[int(distance.argmin())])
 

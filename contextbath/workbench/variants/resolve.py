@@ -45,6 +45,18 @@ class Variant:
     def takes_a_budget(self) -> bool:
         return self.method is not baselines.recorded
 
+    @property
+    def is_extractive(self) -> bool:
+        """Is it known to quote its input?"""
+        cutters = (baselines.talk, baselines.mask, baselines.tail, *_PEERS.values())
+        return isinstance(self.method, Ruleset) or self.method in cutters
+
+
+def has_own_budget(rules: Ruleset) -> bool:
+    """Does its size differ from that of the built-in rule set with its layout?"""
+    built_in = Ruleset.load("keyword" if rules.layout == "plain" else "standard").budget
+    return (rules.budget.tokens, rules.budget.share) != (built_in.tokens, built_in.share)
+
 
 def resolve(specs: Specs) -> list[Variant]:
     """Names, paths, rule sets and functions; a mapping names them."""
