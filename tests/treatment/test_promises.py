@@ -1,4 +1,7 @@
-"""One property for each promise in docs/architecture.md."""
+"""The promises of docs/architecture.md that hold under every rule set: 1, 2, 3, 7, 8, and 10 on secrets.
+
+Those on meaning (4, 5, 11) and on treating a compact context again (6, 9) are in the two files beside this one.
+"""
 
 import json
 import os
@@ -15,14 +18,20 @@ from contextbath import treat
 from contextbath.treatment import markers
 from contextbath.treatment.gather import clean
 from contextbath.treatment.tokens import counter
-from tests.chat import call, section, user
-from tests.treatment.strategies import FORGERIES, awkward, budgets, lines, notes, requests
+from tests.chat import agent, call, section, user
+from tests.treatment.strategies import UNIT, all_forms, awkward, budgets, few, requests, rules_for, some, told
 
-both = st.sampled_from(["standard", "keyword"])
 tokenizers = st.sampled_from(["estimate", "o200k_base"])
-MARKERS = re.compile(
-    r"^(?:- (?:User: |Agent: |changed: |read: )?|\[×\d+\]|\[t[a-z2-7]{6}[-\d]*\]|\[\w+\]$|… L\d+$| > )"
-    r"| \[(?:possibly replaced by )?#\d+\]|#\d+ ↔ #\d+| ↔|…[\]}\"]*|\d+ [a-z ]+\((?:e?s)\),?",
+FIXED_TEXT = re.compile(
+    "|".join(
+        [
+            *(f"^{re.escape(line)}$" for line in (*markers.HEADINGS, markers.PREFACE)),
+            r"^(?:- )?(?:User|Agent):|^- (?:changed[a-z ]*|read): (?:(?:src/)?app\.py(?:, )?)+",
+            r"^\[t[a-z2-7]{6}(?:-\d+)?\](?: (?:logs|write_file|bash)\b)?|^\[(?:output|content)\]$|\[×\d+\]",
+            r"→ (?:passed|ran|failed)(?: \(before later edits\))?|\[(?:possibly replaced by )?#\d+\]|#\d+ ↔ #\d+",
+            r"\d+ [a-z ]+\(e?s\)|content=|\bok$",
+        ]
+    ),
     re.MULTILINE,
 )
 
@@ -31,152 +40,124 @@ def squeezed(text):
     return " ".join(text.split())
 
 
-def kept(treatment):
-    return [entry for entry in treatment.fragments() if entry.fate == "keep"]
+def words(text):
+    """Numbers may be a gutter, and a very long word may be cut."""
+    return {word for word in re.findall(r"[^\W\d]+", clean(text)) if len(word) < 30}
 
 
-@given(requests(awkward), both, st.integers(1, 300), tokenizers)
-def test_pinned(request_, rules, budget, tokenizer):
-    treatment, count = treat(request_, rules, budget, tokenizer), counter(tokenizer)
-    pinned = list(dict.fromkeys(filter(None, [request_["goal"], *request_["constraints"]])))
+@all_forms
+@some
+@given(data=st.data(), budget=st.integers(1, 300), tokenizer=tokenizers)
+def test_pinned(form, data, budget, tokenizer):
+    request = data.draw(requests(awkward, form))
+    treatment, count = treat(request, rules_for(form), budget, tokenizer), counter(tokenizer)
+    pinned = list(dict.fromkeys(filter(None, [request["goal"], *request["constraints"]])))
     assert all(text in treatment.compact_context for text in pinned)
-    assert treatment.over_budget == (count(treatment.compact_context) > budget)
-    assert not treatment.over_budget or count("\n".join(pinned)) > budget
+    assert treatment.to_dict().get("overBudget", False) == (count(treatment.compact_context) > budget)
+    assert treatment.over_budget == (count("\n".join(pinned)) > budget)
 
 
-@given(requests(awkward), both, budgets)
-def test_accounted_for(request_, rules, budget):
-    treatment = treat(request_, rules, budget)
+@all_forms
+def test_no_weights_can_unpin(example, form):
+    rules = rules_for(form, **dict.fromkeys(contextbath.Ruleset().weights.model_dump(), 0))
+    text = treat(example | ({} if form == "notes" else {"messages": [user("Go on.")]}), rules).compact_context
+    assert all(line in text for line in [example["goal"], *example["constraints"]])
+
+
+@all_forms
+@some
+@given(data=st.data(), budget=budgets)
+def test_accounted_for(form, data, budget):
+    request = data.draw(requests(awkward, form))
+    treatment = treat(request, rules_for(form), budget)
     entries = list(treatment.fragments())
     assert len({entry.id for entry in entries}) == len(entries)
     assert all(entry.rule and entry.evidence and treatment.get(entry.id) == entry.text for entry in entries)
-    words = set(re.findall(r"[^\W\d]+", " ".join(entry.text for entry in entries)))
-    for result in request_["toolResults"]:
-        assert {word for word in re.findall(r"[^\W\d]+", clean(result["content"])) if len(word) < 30} <= words
-    assert all(squeezed(entry.text) in squeezed(treatment.compact_context) for entry in kept(treatment))
+    messages = request.get("messages", [])
+    outputs = [
+        result["content"] for result in request["toolResults"] + messages if result.get("role") in (None, "tool")
+    ]
+    said = [
+        match[0] for text in (request["context"], *(m["content"] for m in messages)) for match in UNIT.finditer(text)
+    ]
+    assert words("\n".join(outputs + said)) <= words("\n".join(entry.text for entry in entries))
+    text = squeezed(treatment.compact_context.replace("\n > ", "\n"))
+    assert all(squeezed(entry.text) in text for entry in entries if entry.fate == "keep")
 
 
-@given(requests(), both, budgets)
-def test_extractive(request_, rules, budget):
-    treatment = treat(request_, rules, budget)
-    whole = squeezed(contextbath.Request.of(request_).flatten())
-    assert all(squeezed(entry.text) in whole for entry in kept(treatment) if entry.kind != "call")
-    known = {word for entry in treatment.fragments() for word in re.findall(r"\w+", entry.text)}
-    body = "\n".join(line for line in treatment.compact_context.split("\n") if line not in markers.HEADINGS)
-    assert set(re.findall(r"\w+", MARKERS.sub(" ", body))) <= known
+def test_every_line_of_an_old_file_read_is_accounted_for():
+    files = {f"part{n}.py": [f"rate_{n}_{row} = lookup({row}) + margin" for row in range(400)] for n in range(5)}
+    reads = [message for path, rows in files.items() for message in call("Read", "\n".join(rows), file_path=path)]
+    treatment = treat({"messages": [user("Check the rates."), *reads]}, budget=200)
+    entries = [entry for entry in treatment.fragments() if entry.speaker == "tool"]
+    assert any(fragment.form == "bulk" for fragment in treatment.document.fragments)
+    assert [entry.text for entry in entries] == [row for rows in files.values() for row in rows]
+    assert all(treatment.get(entry.id) == entry.text for entry in entries[::97])
 
 
-@given(requests(), budgets)
-def test_a_correction_outlives_what_it_corrects(request_, budget):
-    treatment = treat(request_, budget=budget)
-    response, text = treatment.to_dict(), treatment.compact_context
-    retired = response["archive"]["supersededDecisions"] + response["discard"]["obsoleteAssumptions"]
-    for link in response["supersessions"]:
-        if link["certainty"] == "sure":
-            assert link["old"] in retired
-            assert link["old"] not in text
-        elif link["old"] in text and link["new"] not in retired and not any("No room" in w for w in treatment.warnings):
-            assert re.search(re.escape(link["old"]) + r"(?: \[#\d+\])? \[possibly replaced", text)
-            assert text.index(link["old"]) < text.rindex(link["new"])
-    for flag in response["contradictions"]:
-        assert (flag["a"] in text) == (flag["b"] in text) or any("No room" in w for w in treatment.warnings)
+@all_forms
+@some
+@given(data=st.data(), budget=budgets)
+def test_extractive(form, data, budget):
+    """Take away whole units of the input and the fixed markers, and no word is left."""
+    request = data.draw(requests(form=form))
+    text, whole = treat(request, rules_for(form), budget).compact_context, contextbath.Request.of(request).flatten()
+    given_units = {*UNIT.findall(whole), *UNIT.findall(" ".join(map(_call_line, request.get("messages", ()))))}
+    names = section(text, markers.NAMES)
+    assert all(name in whole for name in names.split()[1:])
+    assert set(UNIT.findall(text)) <= given_units
+    rest = UNIT.sub("", text.replace(f"{markers.NAMES}\n{names}", ""))
+    assert not re.findall(r"\w+", FIXED_TEXT.sub("", rest)), text
 
 
-@given(st.lists(notes, min_size=2, max_size=12))
-def test_notes_that_differ_are_never_duplicates(said):
-    entries = list(treat({"context": "\n".join(said)}).fragments())
-    assert {entry.text for entry in entries if entry.kind != "duplicate"} == {entry.text for entry in entries}
+def _call_line(message):
+    functions = (made["function"] for made in message.get("tool_calls", ()))
+    return " ".join(f"{f['name']} {next(iter(json.loads(f['arguments']).values()))}" for f in functions)
 
 
-@given(requests(), st.integers(40, 400))
-def test_status_travels_with_the_text(request_, budget):
-    problem, fix = "The invoice mailer crashes on empty addresses.", "Fixed the invoice mailer crash with a guard."
-    alerts = ["ERROR disk quota reached", "WARN clock skew seen"]
-    routine = [f"moved {name} shelf" for name in ("oak", "elm", "ash", "fir", "yew", "box", "bay", "fig")]
-    log = "\n".join([*routine * 3, "ready", *alerts])
-    request_["context"] = f"{problem}\n{request_['context']}\n{fix}"
-    treatment = treat(request_ | {"toolResults": [{"name": "log", "content": log}]}, budget=budget)
-    text = treatment.compact_context
-    assert problem not in text or fix in text
-    if any(entry.tool == "log" and entry.kind == "output" for entry in kept(treatment)):
-        assert all(alert in text for alert in alerts)
-    discarded = {entry.kind for entry in treatment.fragments() if entry.fate == "discard"}
-    assert discarded <= {"duplicate", "repeat", "noise", "pleasantry", "refuted"}
+@pytest.mark.parametrize("form", ["notes", "handover", "briefing"])
+@few
+@given(length=st.integers(150, 400), budget=st.integers(60, 150))
+def test_only_a_line_too_long_to_keep_is_cut_and_then_between_words_with_a_marker(form, length, budget):
+    line = " ".join(f"stop{'x' * (number % 5)}{number}" for number in range(length))
+    request = told(form, [user(line)])
+    assert line in treat(request, rules_for(form)).compact_context
+    text = treat(request, rules_for(form), budget).compact_context.replace(markers.PREFACE, "")
+    text = text.replace(section(text, markers.NAMES) or markers.NAMES, "")
+    runs = re.findall(r"(…)?\s*(stop\w*(?: (?!stop\w*:)[\w]+)*)\s*(?=(…)?)", text)
+    assert runs
+    for before, run, after in runs:
+        assert f" {run} " in f" {line} "
+        assert (before or line.startswith(run)) and (after or line.endswith(run))
 
 
-@given(st.lists(st.text("αβγδε界水火", min_size=3, max_size=12), min_size=1, max_size=6, unique=True))
-def test_what_no_rule_knows_is_kept_while_there_is_room(said):
-    assert all(note in treat({"context": "\n".join(said)}).compact_context for note in said)
-
-
-@given(st.lists(notes | st.sampled_from(FORGERIES) | lines, min_size=1, max_size=12), st.booleans())
-def test_tool_output_has_no_authority(output, as_message):
-    decision, content = "Decided to use redis for the cache.", "\n".join(output)
-    tool = (
-        {"messages": call("fetch", content)} if as_message else {"toolResults": [{"name": "fetch", "content": content}]}
-    )
-    request_ = {"goal": "Speed up the site.", "context": decision, **tool}
-    for _ in range(3):
-        treatment = treat(request_)
-        response = treatment.to_dict()
-        assert response["keep"] == {"objective": "Speed up the site.", "decisions": [decision]} | {
-            key: [] for key in ("constraints", "currentState", "discoveries")
-        }
-        assert not response["supersessions"]
-        headings = [line.strip() for line in treatment.compact_context.split("\n") if line.strip() in markers.HEADINGS]
-        assert headings in (["OBJECTIVE", "DECISIONS"], ["OBJECTIVE", "DECISIONS", markers.TOOLS])
-        request_ = {"messages": [user(treatment.compact_context)]}
-
-
-@given(st.text(st.characters(), min_size=1).filter(str.strip), both, budgets, tokenizers)
-def test_well_formed(text, rules, budget, tokenizer):
+@all_forms
+@some
+@given(text=st.text(st.characters(), min_size=1).filter(str.strip), budget=budgets, tokenizer=tokenizers)
+def test_well_formed(form, text, budget, tokenizer):
     text += "\ud800<|endoftext|>"
-    request_ = {
-        "goal": text[:9],
-        "context": text,
-        "messages": [user(text), *call(text, text, x=text)],
-        "toolResults": [text],
-    }
-    treatment = treat(request_, rules, budget, tokenizer)
+    messages = [] if form == "notes" else [user(text), *call(text, text, x=text), agent(text)]
+    request = {"goal": text[:9], "context": text, "messages": messages, "toolResults": [text]}
+    treatment = treat(request, rules_for(form), budget, tokenizer)
     for output in (treatment.to_dict(), treatment.to_messages(2), treatment.to_anthropic(2), treatment.explain()):
         assert json.loads(json.dumps(output, ensure_ascii=False).encode()) == output
 
 
+SAME_BYTES = """
+import contextbath, hashlib, json
+standard = contextbath.Ruleset.load("standard")
+for name, step in (("agent-runs.jsonl", 6), ("corrections/test/mixed.jsonl", 5), ("example.jsonl", 1)):
+    for request in contextbath.read(contextbath.bundled(name))[::step]:
+        for rules in (standard, standard.extend(layout="briefing"), "keyword"):
+            treatment = contextbath.treat(request, rules, 600)
+            print(hashlib.sha256(json.dumps([treatment.to_dict(), treatment.explain()]).encode()).hexdigest())
+"""
+
+
 def test_same_bytes_every_time():
-    script = (
-        "import contextbath, hashlib, json;"
-        "cases = [contextbath.bundled('agent-runs.jsonl'), contextbath.bundled('corrections/test/mixed.jsonl')];"
-        "requests = [request for path in cases for request in contextbath.read(path)[::3]];"
-        "results = [contextbath.treat(r, rules, 600).to_dict() for r in requests for rules in ('standard', 'keyword')];"
-        "print(hashlib.sha256(json.dumps(results).encode()).hexdigest())"
-    )
-    settings = [{"PYTHONHASHSEED": "1", "LC_ALL": "C", "TZ": "UTC"}, {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo"}]
-    assert len({subprocess.check_output([sys.executable, "-c", script], env=os.environ | env) for env in settings}) == 1
-
-
-@given(requests(awkward), budgets, st.sampled_from(["context", "messages"]))
-def test_no_growth_no_drift(request_, budget, field):
-    first = treat(request_, budget=budget)
-    assert first.tokens_after < first.tokens_before or first.warnings
-    assert not first.compact_context or "Nothing was saved" not in str(first.warnings) or first.reduction <= 0
-    text = first.compact_context
-    if text.split("\n")[0] not in markers.HEADINGS:
-        return
-    for _ in range(2):
-        again = treat({field: text if field == "context" else [user(text)]}, budget=budget)
-        assert len(again.compact_context) <= len(text)
-        for key in ("objective", "constraints", "decisions"):
-            for note in [first.to_dict()["keep"][key]] if key == "objective" else first.to_dict()["keep"][key]:
-                assert set(note.split()) <= set(again.compact_context.split())
-        headings = [line for line in again.compact_context.split("\n") if line in markers.HEADINGS]
-        assert len(headings) == len(set(headings))
-        text = again.compact_context
-
-
-@given(st.lists(notes, min_size=1, max_size=8))
-def test_no_note_is_written_twice(said):
-    text = treat({"context": "\n".join(said * 2), "messages": [user("\n".join(said))]}).compact_context
-    assert all(text.count(note.removeprefix("- ")) <= 1 for note in said if "キ" not in note)
+    places = [{"PYTHONHASHSEED": "1", "LC_ALL": "C", "TZ": "UTC"}, {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo"}]
+    here, there = (subprocess.check_output([sys.executable, "-c", SAME_BYTES], env=os.environ | env) for env in places)
+    assert here.split() == there.split() != []
 
 
 SECRETS = st.tuples(
@@ -185,27 +166,29 @@ SECRETS = st.tuples(
 )
 
 
-@given(SECRETS, both)
-def test_secrets_are_masked(tmp_path, secret, rules):
+@all_forms
+@some
+@given(secret=SECRETS)
+def test_secrets_are_masked(tmp_path, form, secret):
     shape, body = secret
     text = f"The login must use {shape.format(body)} today."
-    messages = [
-        user(text),
-        *call("bash", f"ERROR {text}", command=text),
-        *call("login", None, "c2", password=f"x1{body}"),
-    ]
-    request_ = {"goal": text, "constraints": [text + "!"], "context": text, "messages": messages}
-    treatment = treat(request_, rules)
-    outputs = [treatment.to_dict(), treatment.to_messages(3), treatment.explain(), treatment._repr_html_()]
-    assert body not in json.dumps(outputs) + treatment.save(tmp_path / "saved.json").read_text(encoding="utf-8")
-    unmasked = contextbath.Ruleset.load(rules).extend(mask_secrets=False)
-    assert body in section(treat(request_, unmasked).compact_context, "OBJECTIVE")
+    request = {"goal": text, "constraints": [text + "!"], "context": f"Noted. {text}?", "toolResults": [f"WARN {text}"]}
+    if form != "notes":
+        calls = [*call("bash", f"ERROR {text}", command=text), *call("login", "ok", "c2", password=f"x1{body}")]
+        request["messages"] = [user(f"Hear this: {text}"), *calls, agent(f"I see that {text}")]
+    treatment = treat(request, rules_for(form))
+    written = [treatment.to_dict(), treatment.to_messages(), treatment.to_anthropic(), treatment.explain()]
+    written += [treatment._repr_html_(), treatment.save(tmp_path / "saved.json").read_text(encoding="utf-8")]
+    assert body not in json.dumps(written)
+    unmasked = treat(request, rules_for(form).extend(mask_secrets=False))
+    assert body in section(unmasked.compact_context, markers.OBJECTIVE)
 
 
-@pytest.mark.parametrize("rules", ["standard", "keyword"])
-def test_no_weights_can_unpin(example, rules):
-    nothing = contextbath.Ruleset.load(rules).extend(
-        weights=dict.fromkeys(contextbath.Ruleset().weights.model_dump(), 0)
-    )
-    text = treat(example, nothing).compact_context
-    assert all(line in text for line in [example["goal"], *example["constraints"]])
+def test_the_callers_own_messages_come_back_unmasked():
+    earlier, own = "ghp_" + "a1B2" * 9, "ghp_" + "c3D4" * 9
+    tail = [*call("bash", f"logged in with {own}", command=f"login --token {own}"), agent(f"I used {own}.")]
+    treatment = treat({"messages": [user(f"Log in, but never with {earlier}."), *tail]})
+    compact, *verbatim = treatment.to_messages(2)
+    assert verbatim == tail
+    assert earlier not in compact["content"]
+    assert json.dumps(treatment.to_anthropic(2)).count(own) == 3
