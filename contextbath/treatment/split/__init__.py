@@ -12,6 +12,8 @@ from contextbath.treatment.wording import is_courtesy
 
 _LONGEST_TOOL_LINE = 4000
 _SHORTEST_LIMIT = 80
+# A piece is no note, so a sentence of any ordinary length stays whole, or it could neither correct nor close another.
+_LONGEST_ORDINARY_SENTENCE = 400
 _WHOLE_SECTIONS = markers.LIST_SECTIONS | {markers.STANDING}
 # A request of this size in fragments finer than this would not fit in memory.
 _HUGE_REQUEST, _FINEST_GRAIN = 8_000_000, 40
@@ -41,7 +43,7 @@ def _fragments(at: int, source: Source, room: int | None, is_huge: bool) -> Iter
         return blocks(at, text)
     limit = len(text) if room is None else max(_SHORTEST_LIMIT, room - _SHORTEST_LIMIT)
     if source.part == "prose":
-        return cut(sentences(at, text, has_marks=bool(source.section)), limit)
+        return cut(sentences(at, text, has_marks=bool(source.section)), max(limit, _LONGEST_ORDINARY_SENTENCE))
     found = list(carried_lines(at, text) if source.section else pairs(at, text) if is_json(text) else lines(at, text))
     limit = min(limit, _LONGEST_TOOL_LINE)
     return found if len(text) <= limit else cut(found, limit)
