@@ -14,6 +14,7 @@ _LONGEST_TOOL_LINE = 4000
 _SHORTEST_LIMIT = 80
 # A piece is no note, so a sentence of any ordinary length stays whole, or it could neither correct nor close another.
 _LONGEST_ORDINARY_SENTENCE = 400
+_OBJECTIVES = (markers.OBJECTIVE, markers.INFERRED)
 _WHOLE_SECTIONS = markers.LIST_SECTIONS | {markers.STANDING}
 # A request of this size in fragments finer than this would not fit in memory.
 _HUGE_REQUEST, _FINEST_GRAIN = 8_000_000, 40
@@ -72,6 +73,8 @@ def _requests(
 
     positions = range(len(sources))
     latest = next(filter(is_request, reversed(positions)), -1)
-    has_objective = any(source.part == "goal" or source.section in markers.NOTE_SECTIONS for source in sources)
-    opening = -1 if has_objective else next(filter(is_task, positions), -1)
+    sections = {markers.OBJECTIVE if source.part == "goal" else source.section for source in sources}
+    # A briefing has named its objective, if it had one. In a handover that is still the first request.
+    settled = markers.NOTE_SECTIONS if sections.isdisjoint(markers.TURN_SECTIONS) else _OBJECTIVES
+    opening = -1 if sections.intersection(settled) else next(filter(is_task, positions), -1)
     return opening, latest
