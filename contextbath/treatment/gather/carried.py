@@ -110,10 +110,13 @@ def _calls(body: str) -> Iterator[Source]:
         if not call and not part:
             lines.append(line)
             continue
-        if lines and not tool:
+        is_pasted = f"[{key}]" == markers.PASTED
+        if lines and not tool and not is_pasted:
             tool = "tool"
             yield Source("", "agent", "call", tool, tool, section=markers.TOOLS)
-        if lines and key:
+        if lines and is_pasted:
+            yield Source("", "tool", "paste", "\n".join(lines), "paste", section=markers.TOOLS)
+        elif lines and key:
             yield Source("", "agent", "argument", "\n".join(lines), tool, key=key, section=markers.TOOLS)
         elif lines:
             yield Source("", "tool", "output", "\n".join(lines), tool, section=markers.TOOLS)
