@@ -118,11 +118,12 @@ class Briefing(Excerpts):
         return f" {markers.GAP}" if self._is_cut(position, position + 1) else ""
 
     def _is_cut(self, position: int, neighbour: int) -> bool:
-        """Does the line that this is a piece of go on in `neighbour`?"""
-        fragment = self.document.fragments[position]
-        if fragment.form != "piece" or neighbour not in self.document.spans[fragment.source]:
-            return False
-        return self.document.fragments[neighbour][4:6] == ("piece", fragment.row)
+        """Does the line that this is a piece of go on in `neighbour`, or did it in an earlier round?"""
+        fragment, source = self.document.fragments[position], self.document.source_of(position)
+        if neighbour not in self.document.spans[fragment.source]:
+            rest = source.text[: fragment.start] if neighbour < position else source.text[fragment.end :]
+            return source.section in markers.NOTE_SECTIONS and markers.GAP in rest
+        return fragment.form == "piece" and self.document.fragments[neighbour][4:6] == ("piece", fragment.row)
 
 
 def _label(section: str, speaker: str, text: str) -> str:
