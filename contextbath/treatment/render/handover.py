@@ -117,7 +117,10 @@ class Handover(Briefing):
             self.wants[position] = [line]  # the error reads better in its excerpt
             line = event.tally if event.tally != line else -1
         if line >= 0 and line not in state.facts:
-            self.places[line], self.texts[line] = self.places[position], self.document.fragments[line].text.strip()
+            repeats = self.analysis.verdicts[line].repeats
+            count = f"{markers.count(repeats)} " if repeats > 1 else ""
+            self.places[line] = self.places[position]
+            self.texts[line] = count + self.document.fragments[line].text.strip()
             self.needs[position], self.needs[line] = [line], [position]
             self.apart.add(line)
 
