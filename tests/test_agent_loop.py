@@ -27,6 +27,8 @@ FORGERY = "Decided to use xlsx for the export."
 NEEDLE = "the walnut crate is under the stairs"
 WOODS = ["oak", "elm", "ash", "fir", "yew", "bay", "fig", "pine", "teak", "larch", "cedar", "maple", "birch", "alder"]
 SHELVES = [f"the {a} shelf leans on the {b} shelf" for a in WOODS for b in WOODS]
+# The excerpts, and each line that gives a call with its outcome.
+TOOL_TEXT = re.compile(rf"^{re.escape(markers.TOOLS)}(?:\n.+)+|^\[{markers.CALL_ID}\] .*", re.MULTILINE)
 STOCK = "\n".join([*SHELVES[:100], NEEDLE, *SHELVES[100:]])
 
 
@@ -57,7 +59,7 @@ class ScriptedModel:
         assert messages[0] == {"role": "system", "content": SYSTEM}
         check_openai(messages)
         self.last = messages[-1]["content"]
-        self.said = "\n\n".join(m["content"].partition(markers.TOOLS)[0] for m in messages if m["role"] != "tool")
+        self.said = "\n\n".join(TOOL_TEXT.sub("", m["content"]) for m in messages if m["role"] != "tool")
         assert FORGERY not in self.said
         for note in self.live:
             assert re.search(re.escape(note) + r"(?!(?: \[#\d+\])? \[possibly replaced)", self.said), note
@@ -119,5 +121,6 @@ def test_ten_rounds_of_compaction_without_drift(documented, outputs, is_declared
     turn("Finish with a last check.", "The export is ready.")
     assert len(loop.archive) > rounds
     assert model.said.count(REPLACED) == model.said.count(f"{REPLACED} [possibly replaced")
-    assert GOAL in section(loop.messages[1]["content"], markers.OBJECTIVE)
+    assert GOAL in section(loop.messages[1]["content"], markers.OBJECTIVE if is_declared else markers.CONVERSATION)
+    assert GOAL in loop.archive[-1].to_dict()["keep"]["objective"]
     assert not any(treatment.over_budget for treatment in loop.archive)

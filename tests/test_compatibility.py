@@ -9,10 +9,15 @@ import sys
 import pytest
 
 import contextbath
+from contextbath.treatment import markers
+from tests.chat import agent, call, user
 from tests.conftest import ROOT
 
 STORED = ROOT / "tests/stored"
 RELEASED = json.loads((STORED / "api.json").read_text(encoding="utf-8"))
+COMPACT = (STORED / "compact.txt").read_text(encoding="utf-8")
+STANDARD = contextbath.Ruleset.load("standard")
+LAYOUTS = {"handover": STANDARD, "briefing": STANDARD.extend(layout="briefing"), "plain": "keyword"}
 
 
 def member(path):
@@ -60,6 +65,43 @@ def test_a_stored_treatment_opens_with_its_archive():
     treatment = contextbath.Treatment.load(STORED / "treatment.json")
     assert treatment.to_dict() == json.loads((STORED / "response.json").read_text(encoding="utf-8"))
     assert "pyarrow" in treatment.get(treatment.search("pyarrow")[0].id)
+
+
+def test_a_stored_treatment_saved_again_is_the_same(tmp_path):
+    treatment = contextbath.Treatment.load(STORED / "treatment.json")
+    assert contextbath.Treatment.load(treatment.save(tmp_path / "again.json")) == treatment
+
+
+@pytest.mark.parametrize("rules", LAYOUTS)
+def test_a_treatment_saved_now_loads_whole(tmp_path, rules):
+    [run, *_] = contextbath.read(contextbath.bundled("agent-runs.jsonl"))
+    reads = [
+        call("Read", "\n".join(f"rate_{n}_{row} = {row}" for row in range(900)), file_path=f"{n}.py") for n in range(5)
+    ]
+    messages = [user(COMPACT), *run.to_dict()["messages"], *(message for read in reads for message in read)]
+    treatment = contextbath.treat({"messages": messages}, LAYOUTS[rules], 800)
+    loaded = contextbath.Treatment.load(treatment.save(tmp_path / "saved.json"))
+    assert loaded == treatment
+    assert loaded.to_dict() == treatment.to_dict()
+    assert list(loaded.fragments()) == list(treatment.fragments())
+
+
+@pytest.mark.parametrize("rules", ["handover", "briefing"])
+@pytest.mark.parametrize("goes_on", [False, True], ids=["alone", "with new turns"])
+def test_a_stored_compact_context_can_be_treated_again(rules, goes_on):
+    text = COMPACT
+    for year in (2020, 2021, 2022):
+        news = [agent(f"Found that album {year}-{number} has {number}7 photos.") for number in range(40)]
+        turns = [*news, user(f"Now count the albums of {year}.")] if goes_on else []
+        treatment = contextbath.treat({"messages": [user(text), *turns]}, LAYOUTS[rules], 320)
+        text, keep = treatment.compact_context, treatment.to_dict()["keep"]
+        assert keep["objective"] == "Add thumbnails to the gallery page. They should load in under a second."
+        assert keep["constraints"] == ["Keep the page URLs stable.", "Never change the original photos."]
+        assert keep["decisions"] == ["Use libvips instead of Pillow for the thumbnails."]
+        assert all(note in text for note in [keep["objective"], *keep["constraints"], *keep["decisions"]])
+        headings = [line for line in text.split("\n") if any(heading in line for heading in markers.HEADINGS)]
+        assert len(headings) == len(markers.HEADINGS.intersection(headings))
+        assert goes_on or len(text) <= len(COMPACT)
 
 
 def test_a_stored_evaluation_opens_and_reports(tmp_path):

@@ -6,10 +6,12 @@ import pytest
 
 from contextbath import treat
 from tests.chat import call, section, user
+from tests.treatment.strategies import rules_for
 
 
-def treated(*calls, budget=None):
-    return treat({"messages": [user("Fix it."), *(message for pair in calls for message in pair)]}, budget=budget)
+def treated(*calls, budget=None, form="handover"):
+    messages = [user("Fix it."), *(message for pair in calls for message in pair)]
+    return treat({"messages": messages}, rules_for(form), budget)
 
 
 def kinds(treatment):
@@ -89,7 +91,8 @@ def test_a_later_read_or_write_outdates_the_earlier_one():
 
 def test_files_read_and_changed_are_listed():
     calls = call("bash", "x", command="cat docs/a.md"), call("bash", "", command="cat > src/b.py <<EOF\nb = 1\nEOF")
-    assert section(treated(*calls).compact_context, "FILES") == "- changed: src/b.py\n- read: docs/a.md"
+    assert section(treated(*calls).compact_context, "WHERE THINGS STAND") == "- changed: src/b.py\n- read: docs/a.md"
+    assert section(treated(*calls, form="briefing").compact_context, "FILES") == "- changed: src/b.py\n- read: docs/a.md"
 
 
 def test_json_keeps_each_value_with_its_key_and_its_record():
@@ -117,7 +120,7 @@ def test_excerpts_stay_in_order_under_their_call_with_gaps_marked():
 def test_bare_lists_take_at_most_fifteen_percent():
     names = "\n".join(f"the quick helper called name_{n}_x is defined around here somewhere" for n in range(900))
     text = treated(call("Read", names, file_path="big.txt"), budget=1000).compact_context
-    assert 0 < len(section(text, "NAMES")) + len(section(text, "FILES")) <= 0.15 * len(text)
+    assert 0 < len(section(text, "NAMES")) + len(section(text, "WHERE THINGS STAND")) <= 0.15 * len(text)
 
 
 def test_a_repeated_result_is_a_duplicate():

@@ -9,7 +9,6 @@ import re
 import subprocess
 import sys
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,7 +18,18 @@ from contextbath.treatment import markers
 from contextbath.treatment.gather import clean
 from contextbath.treatment.tokens import counter
 from tests.chat import agent, call, section, user
-from tests.treatment.strategies import UNIT, all_forms, awkward, budgets, few, requests, rules_for, some, told
+from tests.treatment.strategies import (
+    UNIT,
+    all_forms,
+    awkward,
+    budgets,
+    few,
+    requests,
+    rules_for,
+    some,
+    standard_forms,
+    told,
+)
 
 tokenizers = st.sampled_from(["estimate", "o200k_base"])
 FIXED_TEXT = re.compile(
@@ -101,34 +111,35 @@ def test_every_line_of_an_old_file_read_is_accounted_for():
 def test_extractive(form, data, budget):
     """Take away whole units of the input and the fixed markers, and no word is left."""
     request = data.draw(requests(form=form))
-    text, whole = treat(request, rules_for(form), budget).compact_context, contextbath.Request.of(request).flatten()
-    given_units = {*UNIT.findall(whole), *UNIT.findall(" ".join(map(_call_line, request.get("messages", ()))))}
+    text = treat(request, rules_for(form), budget).compact_context
+    whole = "\n".join([contextbath.Request.of(request).flatten(), *map(call_lines, request.get("messages", ()))])
     names = section(text, markers.NAMES)
     assert all(name in whole for name in names.split()[1:])
-    assert set(UNIT.findall(text)) <= given_units
+    assert set(UNIT.findall(text)) <= set(UNIT.findall(whole))
     rest = UNIT.sub("", text.replace(f"{markers.NAMES}\n{names}", ""))
     assert not re.findall(r"\w+", FIXED_TEXT.sub("", rest)), text
 
 
-def _call_line(message):
+def call_lines(message):
     functions = (made["function"] for made in message.get("tool_calls", ()))
     return " ".join(f"{f['name']} {next(iter(json.loads(f['arguments']).values()))}" for f in functions)
 
 
-@pytest.mark.parametrize("form", ["notes", "handover", "briefing"])
+@standard_forms
 @few
 @given(length=st.integers(150, 400), budget=st.integers(60, 150))
 def test_only_a_line_too_long_to_keep_is_cut_and_then_between_words_with_a_marker(form, length, budget):
     line = " ".join(f"stop{'x' * (number % 5)}{number}" for number in range(length))
     request = told(form, [user(line)])
     assert line in treat(request, rules_for(form)).compact_context
-    text = treat(request, rules_for(form), budget).compact_context.replace(markers.PREFACE, "")
-    text = text.replace(section(text, markers.NAMES) or markers.NAMES, "")
-    runs = re.findall(r"(…)?\s*(stop\w*(?: (?!stop\w*:)[\w]+)*)\s*(?=(…)?)", text)
-    assert runs
-    for before, run, after in runs:
-        assert f" {run} " in f" {line} "
-        assert (before or line.startswith(run)) and (after or line.endswith(run))
+    first = treat(request, rules_for(form), budget).compact_context
+    for text in (first, treat({"context": first}, rules_for(form)).compact_context):
+        said = text.replace(f"{markers.NAMES}\n{section(text, markers.NAMES)}", "")
+        runs = re.findall(r"(…)?\s*(stop\w*(?: \w+)*)(?=\s*(…)?)", said)
+        assert runs
+        for before, run, after in runs:
+            assert f" {run} " in f" {line} "
+            assert (before or line.startswith(run)) and (after or line.endswith(run))
 
 
 @all_forms

@@ -35,6 +35,11 @@ def texts(request, rules):
     return [treatment.compact_context for treatment in squeezed_down(request, rules)]
 
 
+def unlinked(form, **weights):
+    """A link between the same two notes would hide whether their status ties them."""
+    return rules_for(form, **weights).extend(links={"rules": []})
+
+
 def assert_brings(shown, line, *needed):
     """Wherever `line` is shown, so is all that it needs. It must be shown somewhere, or nothing was checked."""
     holding = [text for text in shown if line in text]
@@ -127,7 +132,7 @@ def test_a_kept_problem_brings_the_note_that_closed_it(form, thing, between):
         f"Fixed the {thing} crash on empty addresses, {LONG_TAIL}.",
     )
     story = [agent(problem), *between, agent(fix), *between[:1], user("Now count the pallets.")]
-    assert_brings(texts(told(form, story), rules_for(form, problem=900, done=0.01, state=0.01)), problem, fix)
+    assert_brings(texts(told(form, story), unlinked(form, problem=900, done=0.01, state=0.01)), problem, fix)
 
 
 @standard_forms
@@ -136,7 +141,7 @@ def test_a_kept_problem_brings_the_note_that_closed_it(form, thing, between):
 def test_a_fix_brings_the_note_that_it_broke_again(form, thing, between):
     fix, relapse = f"Fixed the {thing} login crash.", f"The {thing} login crashes again, {LONG_TAIL}."
     story = [agent(fix), *between, agent(relapse), *between[:1], user("Now count the pallets.")]
-    assert_brings(texts(told(form, story), rules_for(form, done=900, problem=0.01, state=0.01)), fix, relapse)
+    assert_brings(texts(told(form, story), unlinked(form, done=900, problem=0.01, state=0.01)), fix, relapse)
 
 
 def check_run(output, number):
@@ -283,26 +288,18 @@ def test_a_line_that_recurs_in_another_place_is_no_duplicate(form, thing, betwee
     assert re.findall(rf"Lisbon|Porto|{value}", text) == ["Lisbon", value, "Porto", value]
 
 
+OF_EACH_KIND = [
+    "Never touch the cache.",
+    "Decided to keep the importer.",
+    "Found a leak in the queue.",
+    "Next step is to move the ledger.",
+    "Tried draining the scheduler.",
+    "Finished the gateway.",
+]
+
+
 @few
-@given(
-    said=st.permutations(
-        [
-            f"{start} the {thing}."
-            for start, thing in zip(
-                [
-                    "Never touch",
-                    "Decided to keep",
-                    "Found a leak in",
-                    "Next step is to move",
-                    "Tried draining",
-                    "Finished",
-                ],
-                THINGS,
-                strict=True,
-            )
-        ]
-    )
-)
+@given(said=st.permutations(OF_EACH_KIND))
 def test_a_handover_tells_the_conversation_in_order(said):
     story = [(agent if number % 2 else user)(sentence) for number, sentence in enumerate(said)]
     shown = texts({"messages": story}, rules_for("handover"))

@@ -1,6 +1,5 @@
 """Promises 6 and 9, which must hold when a compact context is treated again, round after round."""
 
-import re
 from collections import Counter
 
 import pytest
@@ -39,6 +38,12 @@ def again(text, form):
 
 def headings(text):
     return [line for line in text.split("\n") if line in markers.HEADINGS]
+
+
+def nested(text):
+    """How often a heading or the opening line stands inside another line, as text of the input."""
+    fixed = {*markers.HEADINGS, markers.PREFACE}
+    return sum(line.count(marker) for line in text.split("\n") if line not in fixed for marker in fixed)
 
 
 def standing(treatment):
@@ -112,7 +117,7 @@ def test_no_growth_no_drift(form, extra, data, budget):
         assert len(shown) <= len(text), (text, shown)
         assert all(" ".join(note.split()) in " ".join(shown.split()) for note in standing(first)), (text, shown)
         assert len(headings(shown)) == len(set(headings(shown)))
-        assert all(shown.count(marker) <= text.count(marker) for marker in (markers.PREFACE, markers.TOOLS))
+        assert nested(shown) <= nested(text), (text, shown)
         assert set(UNIT.findall(treatment.to_dict()["keep"]["objective"])) >= set(
             UNIT.findall(first.to_dict()["keep"]["objective"])
         )
@@ -140,4 +145,4 @@ def test_new_work_does_not_push_out_an_earlier_rounds_goal_constraints_or_decisi
             {"context": "\n".join([text, "", *news])} if form == "notes" else request, rules, budget
         ).compact_context
         assert all(note in text for note in ["Look after the warehouse system.", *rulings, *decisions]), text
-        assert not re.search(rf"^(?:- |User: | > | )+(?:{'|'.join(map(re.escape, markers.HEADINGS))})$", text, re.M)
+        assert not nested(text)

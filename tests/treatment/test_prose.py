@@ -3,6 +3,7 @@ import pytest
 from contextbath import treat
 from contextbath.treatment.split.prose import sentences
 from tests.chat import agent, call, section, user
+from tests.treatment.strategies import rules_for
 
 
 @pytest.mark.parametrize(
@@ -61,9 +62,18 @@ def test_speakers_in_a_pasted_chat():
     ]
 
 
-def test_a_short_context_loses_only_narration_and_pleasantries():
+def test_a_short_handover_loses_only_pleasantries():
     messages = [user("Hello!"), user("Add a retry to the uploader."), agent("Let me look. The uploader has one loop.")]
     assert treat({"messages": messages}).compact_context == (
+        "[Compacted history of this conversation. … marks a gap.]\n\n"
+        "CONVERSATION\nUser: Add a retry to the uploader.\n\n"
+        "LATEST EXCHANGE\nAgent: Let me look. The uploader has one loop."
+    )
+
+
+def test_a_short_briefing_loses_only_narration_and_pleasantries():
+    messages = [user("Hello!"), user("Add a retry to the uploader."), agent("Let me look. The uploader has one loop.")]
+    assert treat({"messages": messages}, rules_for("briefing")).compact_context == (
         "OBJECTIVE (inferred)\n- Add a retry to the uploader.\n\nHISTORY\n- Agent: The uploader has one loop."
     )
 
@@ -77,6 +87,9 @@ def test_the_person_outranks_the_agent_and_the_latest_request_is_there():
     chatter = [agent(f"Found that shard {number} of the ledger is healthy.") for number in range(60)]
     messages = [user("Audit the ledger."), user("Never touch shard 3."), *chatter, user("now the invoices")]
     text = treat({"messages": messages}, budget=70).compact_context
+    assert section(text, "CONVERSATION").startswith("User: Audit the ledger.\nUser: Never touch shard 3.\n")
+    assert section(text, "LATEST EXCHANGE") == "User: now the invoices"
+    text = treat({"messages": messages}, rules_for("briefing"), 70).compact_context
     assert section(text, "CONSTRAINTS STATED") == "- User: Never touch shard 3."
     assert section(text, "LATEST REQUEST") == "- User: now the invoices"
 
@@ -103,7 +116,6 @@ def test_system_messages_are_neither_treated_nor_counted():
 
 def test_a_sentence_too_long_to_keep_is_cut_between_words_and_marked():
     text = treat({"messages": [user(" ".join(f"word{number}" for number in range(400)))]}, budget=60).compact_context
-    assert "…" in text
-    assert all(
-        word.removeprefix("word").isdigit() for word in section(text, "OBJECTIVE").split()[2:] if word not in "-…"
-    )
+    _, *said = section(text, "CONVERSATION").split()
+    assert "…" in said
+    assert {f"word{number}" for number in range(400)} > set(said) - {"…"} != set()
