@@ -12,6 +12,8 @@ from tests.treatment.strategies import rules_for
         ("Use v1.2 of lib.js. Then stop.", ["Use v1.2 of lib.js.", "Then stop."]),
         ("Ask Dr. Lima, e.g. by mail. ok. done", ["Ask Dr. Lima, e.g. by mail.", "ok.", "done"]),
         ("Run `a. B` first.", ["Run `a. B` first."]),
+        ('Begin with "ui-". End with "app.". Say "go".', ['Begin with "ui-".', 'End with "app.".', 'Say "go".']),
+        ('It said "Stop. Wait." Then it quit.', ['It said "Stop. Wait."', "Then it quit."]),
         ("It took 40 ms. That is fine.", ["It took 40 ms.", "That is fine."]),
         ("- One. Two.\n2. Three", ["One.", "Two.", "Three"]),
         ("```\nx = 1. Y = 2\n```", ["```", "x = 1. Y = 2", "```"]),

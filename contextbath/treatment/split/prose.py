@@ -13,7 +13,7 @@ _HEADING = re.compile(r"#{1,6} |</?[\w-]{1,40}>$|\*\*[^*]{1,80}\*\*:?(?: …)?$|
 _CODE = re.compile(r"\||\$ |>>> |Traceback \(|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|[{}\]]|(?:DEBUG|INFO|WARN|ERROR) ")
 _MARKS = rf"(?:{NOTE_MARKS.pattern})"
 _STOP = r"""[.!?]["'”’)\]*_]{0,4}+"""
-_UNBROKEN = r"""`[^`\n]{1,200}+`|["“](?<!\w.)(?=\S)[^"”\n]{1,400}?(?=[.!?]?["”])"""
+_UNBROKEN = r"""`[^`\n]{1,200}+`|["“](?<!\w.)(?=\S)[^"”\n]{1,400}?(?:["”]|(?=[.!?]["”][)\]*_]{0,3}\s))"""
 _END = re.compile(rf"{_UNBROKEN}|(?P<end>{_STOP}(?=\s)|[。！？])")
 _END_OR_MARKS = re.compile(rf"{_UNBROKEN}|(?P<end>{_MARKS}|{_STOP}(?=\s)(?!{_MARKS})|[。！？](?!{_MARKS}))")
 _GAP = re.compile(rf"(?:^|(?<=\s)){GAP}(?!\S)\s*")
