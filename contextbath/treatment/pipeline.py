@@ -58,10 +58,11 @@ def analyse(request: Request, rules: Ruleset, room: int | None = None) -> Analys
     judged = judge(document, calls, rules)
     events = read_events(document, calls, judged.verdicts)
     state = read_state(document, events)
-    replies = find_replies(document, judged.readings)
-    closers = find_closers(judged.notes, lexicon)
+    keeps_meaning = rules.layout != "plain"  # the baseline judges each sentence alone
+    replies = find_replies(document, judged.readings) if keeps_meaning else {}
+    closers = find_closers(judged.notes, lexicon, with_relapses=keeps_meaning)
     links = settle(document, judged, find_links(judged.notes, rules), lexicon)
-    verdicts = revise(document, judged.verdicts, links, closers)
+    verdicts = revise(document, judged.verdicts, links, closers, hands_on_kind=keeps_meaning)
     return Analysis(document, verdicts, judged.notes, judged.readings, links, closers, replies, events, state)
 
 

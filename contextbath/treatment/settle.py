@@ -11,6 +11,7 @@ from contextbath.treatment.model import PINNED_PARTS, Document, Link, Verdict
 _MARK = re.compile(r"\[(possibly replaced by )?#(\d+)\]")
 _CONFLICT = re.compile(rf"#(\d+){markers.CONFLICT}#(\d+)")
 RETIRED_KINDS = frozenset({"superseded", "refuted"})
+_OWN_KINDS = RETIRED_KINDS | {"decision", "constraint", "question", "guess"}
 _TAKES_BACK = frozenset({"retraction", "instead_of", "alternative", "revert", "withdrawal", "dropped", "hesitation"})
 _SAYS_IT_CHANGED = _TAKES_BACK | {"change", "resize", "present", "cleared", "gives_up_next", "gives_up_previous"}
 _STEM = 5
@@ -32,7 +33,9 @@ def settle(document: Document, judged: Judged, found: list[Link], lexicon: Lexic
     return sorted((_consistent(link, retired) for link in links.values()), key=lambda link: (link.old, link.new))
 
 
-def revise(document: Document, verdicts: list[Verdict], links: list[Link], closers: dict[int, int]) -> list[Verdict]:
+def revise(
+    document: Document, verdicts: list[Verdict], links: list[Link], closers: dict[int, int], hands_on_kind: bool
+) -> list[Verdict]:
     """The final verdicts: for what was answered, broke again or was retired, and for what replaces a decision."""
     revised = list(verdicts)
     for position, closer in closers.items():
@@ -48,7 +51,7 @@ def revise(document: Document, verdicts: list[Verdict], links: list[Link], close
         if link.relation != "supersedes" or link.certainty == "rejected":
             continue
         old, new = revised[link.old].kind, revised[link.new].kind
-        if old == "decision" and new not in ("decision", "constraint", "question", "guess", *RETIRED_KINDS):
+        if hands_on_kind and old == "decision" and new not in _OWN_KINDS:
             revised[link.new] = Verdict("decision", link.rule, f"it replaces {document.id_of(link.old)}")
         if link.certainty == "sure" and old not in RETIRED_KINDS:
             kind = "refuted" if old == "guess" else "superseded"

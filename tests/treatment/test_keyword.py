@@ -57,3 +57,11 @@ def test_a_chat_keeps_its_opening_and_latest_request():
     assert text.startswith("OBJECTIVE\nRename the package.")
     assert "Also bump the version." in text
     assert "musing" not in text
+
+
+def test_each_sentence_is_judged_alone():
+    """Under `standard`, each of these would bring the line above it."""
+    notes = "## Storage\nDecided to use zstd.\nThe keymap has four layers. It is now frozen."
+    text = treat({"context": notes}, "keyword").compact_context
+    assert "Decided to use zstd." in text and "It is now frozen." in text
+    assert "Storage" not in text and "keymap" not in text

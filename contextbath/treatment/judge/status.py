@@ -9,10 +9,10 @@ _MOST_OPEN_NOTES_A_WORD = 8
 _STEM = 5
 
 
-def find_closers(notes: list[Note], lexicon: Lexicon) -> dict[int, int]:
+def find_closers(notes: list[Note], lexicon: Lexicon, with_relapses: bool) -> dict[int, int]:
     """For each note whose status a later one changed, the position of that one."""
     stems = {note.position: _stems(note, lexicon) for note in notes}
-    return _relapses(notes, stems) | _by_wording(notes, stems) | _by_turn(notes)
+    return (_relapses(notes, stems) if with_relapses else {}) | _by_wording(notes, stems) | _by_turn(notes)
 
 
 def _stems(note: Note, lexicon: Lexicon) -> list[str]:

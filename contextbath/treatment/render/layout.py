@@ -62,7 +62,7 @@ class Layout:
         self.needs: dict[int, list[int]] = {}
         self.wants: dict[int, list[int]] = {}
         self.apart: set[int] = set()
-        """The lines of tool text that are shown without their call, and without what they hang under."""
+        """The fragments that are shown without what they hang under, and without their call if they have one."""
         pairs = zip(self.document.sources, self.document.spans, strict=True)
         self.pinned = [span.start for source, span in pairs if source.part in PINNED_PARTS]
         self.texts |= {position: self.document.fragments[position].text for position in self.pinned}

@@ -37,6 +37,8 @@ class Plain(Excerpts):
         super().__init__(analysis)
         fragments = self.document.fragments
         self._opening = self.document.message(self.document.opening)
+        pairs = zip(self.document.sources, self.document.spans, strict=True)
+        self.apart = {position for source, span in pairs if source.part == "prose" for position in span}
         for link in (link for link in self.links if link.relation == "contradicts"):
             text = fragments[link.old].text + markers.CONFLICT + fragments[link.new].text
             self.needs.setdefault(link.old, []).append(self.add(text, self._under(markers.CONTRADICTIONS)))
