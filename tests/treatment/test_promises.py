@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,7 +53,7 @@ def squeezed(text):
 
 def words(text):
     """Numbers may be a gutter, and a very long word may be cut."""
-    return {word for word in re.findall(r"[^\W\d]+", clean(text)) if len(word) < 30}
+    return Counter(word for word in re.findall(r"[^\W\d]+", clean(text)) if len(word) < 30)
 
 
 @all_forms
@@ -84,12 +85,8 @@ def test_accounted_for(form, data, budget):
     assert len({entry.id for entry in entries}) == len(entries)
     assert all(entry.rule and entry.evidence and treatment.get(entry.id) == entry.text for entry in entries)
     messages = request.get("messages", [])
-    outputs = [
-        result["content"] for result in request["toolResults"] + messages if result.get("role") in (None, "tool")
-    ]
-    said = [
-        match[0] for text in (request["context"], *(m["content"] for m in messages)) for match in UNIT.finditer(text)
-    ]
+    outputs = [result["content"] for result in request["toolResults"] + [m for m in messages if m["role"] == "tool"]]
+    said = UNIT.findall("\n".join([request["context"], *(m["content"] for m in messages if m["role"] != "tool")]))
     assert words("\n".join(outputs + said)) <= words("\n".join(entry.text for entry in entries))
     text = squeezed(treatment.compact_context.replace("\n > ", "\n"))
     assert all(squeezed(entry.text) in text for entry in entries if entry.fate == "keep")

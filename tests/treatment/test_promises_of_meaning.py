@@ -51,7 +51,7 @@ def assert_brings(shown, line, *needed):
 @standard_forms
 @few
 @given(thing=things, choices=two_choices, between=fillers)
-def test_a_correction_outlives_what_it_corrects(form, thing, choices, between):
+def test_a_note_that_is_surely_replaced_leaves(form, thing, choices, between):
     old = f"Decided to use {choices[0]} for the {thing}."
     new = f"Actually, use {choices[1]} for the {thing} instead of {choices[0]}, {LONG_TAIL}."
     story = [agent(old), *between, user(new), agent("The van is loaded."), user("Now count the pallets.")]
@@ -65,7 +65,7 @@ def test_a_correction_outlives_what_it_corrects(form, thing, choices, between):
 @standard_forms
 @few
 @given(thing=things, choices=two_choices, between=fillers)
-def test_a_note_that_may_be_replaced_never_appears_without_its_replacement(form, thing, choices, between):
+def test_a_correction_outlives_what_it_corrects(form, thing, choices, between):
     """A note that others hang under has to stay, so its link is only `likely`."""
     old = f"Decided to use {choices[0]} for the {thing}:"
     new = f"Actually, use {choices[1]} for the {thing} instead of {choices[0]}, {LONG_TAIL}."
@@ -170,7 +170,9 @@ def test_the_last_outcome_of_a_check_wins(form, outcomes, between):
     outcomes = [*outcomes, not outcomes[-1]]
     tallies = [f"{n + 11} passed in 2s" if passes else f"{n + 11} failed in 2s" for n, passes in enumerate(outcomes)]
     runs = [message for number, tally in enumerate(tallies) for message in check_run(tally, number)]
-    shown = texts(told(form, [*runs, *between, user("Now count the pallets.")]), rules_for(form))
+    shown = texts(
+        told(form, [*runs, *between, user("Now count the pallets.")]), rules_for(form, error=900, output=0.001)
+    )
     assert tallies[-1] in shown[0]
     for text in shown:
         assert tallies[-1] in text or not any(tally in text for tally in tallies), text
