@@ -65,3 +65,8 @@ def test_each_sentence_is_judged_alone():
     text = treat({"context": notes}, "keyword").compact_context
     assert "Decided to use zstd." in text and "It is now frozen." in text
     assert "Storage" not in text and "keymap" not in text
+
+
+def test_a_correction_is_kept_though_no_keyword_marks_it():
+    guess, correction = "Maybe the proxy drops the cookie.", "The proxy is not dropping the cookie."
+    assert correction in treat({"context": f"{guess}\n{correction}"}, "keyword").compact_context

@@ -78,6 +78,16 @@ def test_a_correction_outlives_what_it_corrects(form, thing, choices, between):
 
 
 @standard_forms
+def test_a_correction_that_is_replaced_in_turn_leaves_too(form):
+    first, second = "Decided to use redis for the cache:", "Actually, use kafka for the cache instead of redis."
+    third = "We are no longer using kafka for the cache."
+    story = [agent(f"{first}\n- Found that port 7001 is free."), agent(second), agent(third)]
+    shown = texts(told(form, story), rules_for(form))
+    assert_brings(shown, first, f"{first} [possibly replaced by #1]", f"{third} [#1]")
+    assert not any(second in text for text in shown)
+
+
+@standard_forms
 @some
 @given(data=st.data(), budget=st.integers(20, 200))
 def test_linked_notes_are_selected_together(form, data, budget):

@@ -66,9 +66,11 @@ def rank(analysis: Analysis, rules: Ruleset) -> Worth:
     is_persons = np.array([source.speaker == "person" for source in analysis.document.sources])[timeline.source]
     values = np.maximum(values, (values > 0) * is_persons * settings.least_person * (timeline.lengths + settings.gap))
     values = _weighted(values, analysis, timeline, rules)
+    as_decision = 0 if settings.ranker else rules.weights.decision * settings.added / 2  # no model means even odds
     for link in analysis.links:  # a correction is worth at least what it corrects
         if link.relation == "supersedes" and link.certainty != "rejected":
-            values[link.new] = max(values[link.new], values[link.old])
+            values[link.new] = max(values[link.new], values[link.old], as_decision * timeline.lengths[link.new])
+    values[timeline.has_kind("superseded", "refuted")] = 0  # a correction may be replaced in turn
     return Worth(values, name_values, timeline, sentences.stems)
 
 
