@@ -123,7 +123,7 @@ def _consistent(link: Link, retired: set[int]) -> Link:
 def _carried(document: Document) -> Iterator[Link]:
     """The links that an earlier compact context recorded in its markers."""
     anchors: dict[str, int] = {}
-    replaced = []
+    replaced, conflicts = [], []
     for source, span in zip(document.sources, document.spans, strict=True):
         for position in span if source.section and source.section != markers.TOOLS else ():
             for is_old, number in _MARK.findall(document.fragments[position].mark):
@@ -131,11 +131,10 @@ def _carried(document: Document) -> Iterator[Link]:
                     replaced.append((position, number))
                 else:
                     anchors[number] = position
-        for a, b in _CONFLICT.findall(source.text) if source.section == markers.CONTRADICTIONS else ():
-            if a in anchors and b in anchors and a != b:
-                yield Link(
-                    "contradicts", anchors[a], anchors[b], "sure", "carried", "Flagged in an earlier compaction."
-                )
+        conflicts += _CONFLICT.findall(source.text) if source.section == markers.CONTRADICTIONS else ()
+    for a, b in conflicts:  # in a handover, their list stands before the latest exchange
+        if a in anchors and b in anchors and a != b:
+            yield Link("contradicts", anchors[a], anchors[b], "sure", "carried", "Flagged in an earlier compaction.")
     for position, number in replaced:
         if anchors.get(number, -1) > position:
             yield Link("supersedes", position, anchors[number], "likely", "carried", "marked in an earlier compaction")

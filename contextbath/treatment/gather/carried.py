@@ -53,6 +53,7 @@ def parse(text: str, may_follow: bool = False) -> tuple[str, list[Source], str]:
     if before.strip() and len(sections) == 1 and not first["preface"]:
         return "", [], text
     sections.sort(key=lambda section: section[0] in _LAST)
+    sections += [(markers.ARCHIVED, markers.PREFACE)] if first["preface"] else []  # it too says what is left out
     return before, [source for section in sections for source in _sources(*section)], text[end:]
 
 

@@ -37,7 +37,8 @@ class Handover(Briefing):
         has_words = (is_turn and passages.is_missed(span.start, span.stop) for is_turn, span in pairs)
         self._turns_before = list(accumulate(has_words, initial=0))
         self._exchange = self._start_of_exchange()
-        self.frame = [self.add(markers.PREFACE, place("", 0, 0, listed("", "")))]
+        if any(not source.section or source.text == markers.PREFACE for source in document.sources):  # else it grows
+            self.frame = [self.add(markers.PREFACE, place("", 0, 0, listed("", "")))]
         facts = analysis.state.facts
         for position, label in facts.items():
             self.places[position] = place(markers.STANDING, _LABELS.index(label), position, listed(f"- {label}: ", ""))
