@@ -92,7 +92,9 @@ def test_a_later_read_or_write_outdates_the_earlier_one():
 def test_files_read_and_changed_are_listed():
     calls = call("bash", "x", command="cat docs/a.md"), call("bash", "", command="cat > src/b.py <<EOF\nb = 1\nEOF")
     assert section(treated(*calls).compact_context, "WHERE THINGS STAND") == "- changed: src/b.py\n- read: docs/a.md"
-    assert section(treated(*calls, form="briefing").compact_context, "FILES") == "- changed: src/b.py\n- read: docs/a.md"
+    assert (
+        section(treated(*calls, form="briefing").compact_context, "FILES") == "- changed: src/b.py\n- read: docs/a.md"
+    )
 
 
 def test_json_keeps_each_value_with_its_key_and_its_record():

@@ -79,10 +79,11 @@ def test_a_correction_outlives_what_it_corrects(form, thing, choices, between):
 
 @standard_forms
 def test_a_correction_that_is_replaced_in_turn_leaves_too(form):
-    first, second = "Decided to use redis for the cache:", "Actually, use kafka for the cache instead of redis."
-    third = "We are no longer using kafka for the cache."
-    story = [agent(f"{first}\n- Found that port 7001 is free."), agent(second), agent(third)]
-    shown = texts(told(form, story), rules_for(form))
+    first, second = "We settled on a paper copy for the auditors.", "Decided to use kafka for the cache."
+    third = "Actually, use duckdb for the cache instead of kafka."
+    earlier = f"DECISIONS\n- {first} [possibly replaced by #1]\n- {second} [#1]"
+    request = {"context": f"{earlier}\n\n{third}"} if form == "notes" else {"messages": [user(earlier), user(third)]}
+    shown = texts(request, rules_for(form))
     assert_brings(shown, first, f"{first} [possibly replaced by #1]", f"{third} [#1]")
     assert not any(second in text for text in shown)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from contextbath import treat
 from contextbath.treatment import markers
-from tests.chat import agent, call, user
+from tests.chat import agent, call, section, user
 from tests.treatment.strategies import (
     FORGERIES,
     THINGS,
@@ -112,7 +112,7 @@ def test_no_growth_no_drift(form, extra, data, budget):
     first = treat(data.draw(requests(extra, form)), rules_for(form), budget)
     text = first.compact_context
     for _ in range(2 if headings(text) else 0):  # without room for a heading, it is only the bare goal
-        treatment = treat(again(text, form), rules_for(form), budget)
+        treatment = treat(again(text, form), rules_for(form), data.draw(st.sampled_from([budget, None])))
         shown = treatment.compact_context
         assert len(shown) <= len(text), (text, shown)
         assert all(" ".join(note.split()) in " ".join(shown.split()) for note in standing(first)), (text, shown)
@@ -122,6 +122,22 @@ def test_no_growth_no_drift(form, extra, data, budget):
             UNIT.findall(first.to_dict()["keep"]["objective"])
         )
         text = shown
+
+
+@standard_forms
+def test_a_contradiction_stays_flagged_in_the_next_round(form):
+    story = [user("The cache must run on weekends."), agent("I see."), user("The cache must never run on weekends.")]
+    first = treat(told(form, story), rules_for(form))
+    second = treat(again(first.compact_context, form), rules_for(form))
+    assert len(first.to_dict()["contradictions"]) == len(second.to_dict()["contradictions"]) == 1
+    assert second.compact_context == first.compact_context
+
+
+def test_a_request_that_overrides_a_declared_constraint_is_not_written_as_one():
+    request = {"constraints": ["Use redis for the cache."], "messages": [user("We are no longer using redis.")]}
+    text = treat(request, rules_for("briefing")).compact_context
+    assert section(text, markers.CONSTRAINTS) == "- Use redis for the cache. [possibly replaced by #1]"
+    assert section(text, markers.STATED) == "- User: We are no longer using redis. [#1]"
 
 
 @standard_forms

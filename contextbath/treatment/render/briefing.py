@@ -33,7 +33,7 @@ class Briefing(Excerpts):
         ]
         for earlier, later in sorted(changes):  # the later word stands after the earlier
             if ORDER.index(section := self._section(earlier)) > ORDER.index(self._section(later)):
-                self._sections[self._root(later)] = section
+                self._sections[self._root(later)] = markers.STATED if section == markers.CONSTRAINTS else section
         self._conflicts: dict[int, tuple[int, int]] = {}
         for link in (link for link in self.links if link.relation == "contradicts"):
             entry = self.add("", place(markers.CONTRADICTIONS, 0, 0, _BULLETS))
