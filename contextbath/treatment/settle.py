@@ -123,7 +123,8 @@ def _consistent(link: Link, retired: set[int]) -> Link:
 def _carried(document: Document) -> Iterator[Link]:
     """The links that an earlier compact context recorded in its markers."""
     anchors: dict[str, int] = {}
-    replaced, conflicts = [], []
+    replaced = []
+    conflicts: list[tuple[str, str]] = []
     for source, span in zip(document.sources, document.spans, strict=True):
         for position in span if source.section and source.section != markers.TOOLS else ():
             for is_old, number in _MARK.findall(document.fragments[position].mark):
@@ -136,5 +137,6 @@ def _carried(document: Document) -> Iterator[Link]:
         if a in anchors and b in anchors and a != b:
             yield Link("contradicts", anchors[a], anchors[b], "sure", "carried", "Flagged in an earlier compaction.")
     for position, number in replaced:
-        if anchors.get(number, -1) > position:
-            yield Link("supersedes", position, anchors[number], "likely", "carried", "marked in an earlier compaction")
+        new = anchors.get(number, position)
+        if new > position or (new < position and document.source_of(new).section == markers.INFERRED):
+            yield Link("supersedes", position, new, "likely", "carried", "marked in an earlier compaction")

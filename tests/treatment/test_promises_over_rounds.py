@@ -133,11 +133,12 @@ def test_a_contradiction_stays_flagged_in_the_next_round(form):
     assert second.compact_context == first.compact_context
 
 
-def test_a_request_that_overrides_a_declared_constraint_is_not_written_as_one():
+def test_a_request_that_overrides_a_declared_constraint_stays_the_objective():
     request = {"constraints": ["Use redis for the cache."], "messages": [user("We are no longer using redis.")]}
     text = treat(request, rules_for("briefing")).compact_context
     assert section(text, markers.CONSTRAINTS) == "- Use redis for the cache. [possibly replaced by #1]"
-    assert section(text, markers.STATED) == "- User: We are no longer using redis. [#1]"
+    assert section(text, markers.INFERRED) == "- We are no longer using redis. [#1]"
+    assert treat(again(text, "briefing"), rules_for("briefing")).compact_context == text
 
 
 @standard_forms

@@ -31,9 +31,10 @@ class Briefing(Excerpts):
         changes += [
             pair for pair in analysis.closers.items() if analysis.verdicts[pair[0]].kind not in ("answered", "request")
         ]
-        for earlier, later in sorted(changes):  # the later word stands after the earlier
-            if ORDER.index(section := self._section(earlier)) > ORDER.index(self._section(later)):
-                self._sections[self._root(later)] = markers.STATED if section == markers.CONSTRAINTS else section
+        for earlier, later in sorted(changes):  # the later word stands after the earlier, unless it is the objective
+            section, own = self._section(earlier), self._section(later)
+            if own != markers.INFERRED and ORDER.index(section) > ORDER.index(own):
+                self._sections[self._root(later)] = section
         self._conflicts: dict[int, tuple[int, int]] = {}
         for link in (link for link in self.links if link.relation == "contradicts"):
             entry = self.add("", place(markers.CONTRADICTIONS, 0, 0, _BULLETS))
@@ -128,7 +129,8 @@ class Briefing(Excerpts):
 
 def _label(section: str, speaker: str, text: str) -> str:
     is_implied, labels = section == markers.INFERRED, markers.LABELS
-    if text.startswith(tuple(label.strip() for label in labels.values())) or (is_implied and speaker != "person"):
+    looks_labelled = text.removeprefix("- ").startswith(tuple(label.strip() for label in labels.values()))
+    if looks_labelled or (is_implied and speaker != "person"):
         return labels["person" if speaker == "person" else "agent"]
     if speaker == "person":
         return "" if is_implied else labels["person"]
