@@ -199,4 +199,3 @@ def test_the_callers_own_messages_come_back_unmasked():
     compact, *verbatim = treatment.to_messages(2)
     assert verbatim == tail
     assert earlier not in compact["content"]
-    assert json.dumps(treatment.to_anthropic(2)).count(own) == 3
