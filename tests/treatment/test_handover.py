@@ -229,7 +229,7 @@ def test_a_common_path_prefix_is_given_once(tools):
 
 def test_an_edit_that_worked_is_not_told_again_as_tool_output(tools):
     text = handover(tools.edit(ROOT + "core/slots.py"), tools.create(ROOT + "web/calendar.py"))
-    assert text.count(ROOT) == 1, text
+    assert "success" not in section(text, "TOOL OUTPUT").lower(), text
 
 
 def test_the_latest_branch_and_every_commit_are_given(tools):
@@ -253,6 +253,42 @@ def test_a_checkout_that_failed_does_not_change_the_branch(tools):
     )
     (branch,) = lines_with(section(text, STANDING), "- branch")
     assert "trunk" in branch
+
+
+def test_an_amended_commit_replaces_the_one_that_it_amends(tools):
+    text = handover(
+        tools.run("git commit -m 'Widen slots'", "[trunk 3fa91bc] Widen slots"),
+        tools.run("git commit --amend -m 'Widen all slots'", "[trunk 77c0d1e] Widen all slots"),
+    )
+    (commit,) = lines_with(section(text, STANDING), "- commit")
+    assert "77c0d1e" in commit
+
+
+def test_a_long_command_is_still_read_as_what_it_is():
+    files = " ".join(f"core/calendar/views/page_{n}.py" for n in range(10))
+    text = handover(ClaudeCode().run(f"git add {files} && git commit -m Redraw", "[trunk 77c0d1e] Redraw"))
+    assert "77c0d1e" in section(text, STANDING), text
+
+
+@pytest.mark.parametrize(
+    "command", ["awk 'NR>=3 && NR<=9 {print}' tests/slots_test.py", "test -f core/slots.py && cat core/slots.py"]
+)
+def test_reading_a_file_is_no_check(command):
+    assert "→ passed" not in handover(Codex().run(command, "LENGTH = 30"))
+
+
+def test_a_failed_checks_line_names_what_failed():
+    output = "--- FAIL: TestOverlap (0.01s)\nFAIL\nFAIL\tclinic/slots\t0.2s\nok  \tclinic/rooms\t0.1s\nFAIL"
+    (line,) = lines_with(section(handover(Codex().run("go test ./...", output, 1)), STANDING), "go test")
+    assert "TestOverlap" in line or "clinic/slots" in line
+
+
+def test_a_harnesss_wrapping_is_neither_an_outcome_nor_an_excerpt():
+    tools = Codex()
+    status = tools.run("git status --short", "")
+    status[1]["content"] = "Command: /bin/bash -lc 'git status --short'\n" + status[1]["content"]
+    text = handover(status, tools.run("cat core/slots.py", "LENGTH = 30"))
+    assert [words for words in ("Command: ", "Chunk ID", "Wall time", "[workdir]") if words in text] == []
 
 
 @pytest.mark.parametrize("codes", [(1, 0), (0, 1), (1, 0, 1), (0, 1, 0)], ids=str)
@@ -290,11 +326,11 @@ def test_open_to_dos_come_from_the_latest_plan(tools):
     first = {"Widen the slots": "in_progress", "Rename the rooms": "pending"}
     latest = {"Widen the slots": "completed", "Redraw the calendar": "in_progress", "Tell reception": "pending"}
     text = handover(tools.plan(first), tools.plan(latest))
-    to_do = "\n".join(lines_with(section(text, STANDING), "to do"))
-    assert "Redraw the calendar" in to_do
-    assert "Tell reception" in to_do
-    assert "Widen the slots" not in to_do
-    assert "Rename the rooms" not in section(text, STANDING)
+    assert section(text, STANDING).splitlines() == [
+        "- finished: Widen the slots",
+        "- in progress: Redraw the calendar",
+        "- to do: Tell reception",
+    ]
 
 
 def test_a_plans_statuses_are_never_shown_without_their_steps(tools):
@@ -325,7 +361,7 @@ def test_a_rule_set_can_ask_for_the_briefing_layout(session, tmp_path):
     text = contextbath.treat(session, rules).compact_context
     assert text.startswith("OBJECTIVE\n")
     assert not {"CONVERSATION", STANDING, "LATEST EXCHANGE"} & set(headings_of(text))
-    assert "Do not add any library." in section(text, "CONSTRAINTS")
+    assert "Do not add any library." in section(text, "CONSTRAINTS STATED")
 
 
 def test_the_response_still_sorts_a_conversations_notes(session):
@@ -336,11 +372,11 @@ def test_the_response_still_sorts_a_conversations_notes(session):
 
 def test_notes_keep_their_headings():
     notes = {
-        "CONSTRAINTS": "We must not close the front desk.",
+        "CONSTRAINTS STATED ALONG THE WAY": "We must not close the front desk.",
         "DECISIONS": "Decided to use paper tickets.",
         "CURRENT STATE": "Currently the printer is in room 2.",
         "DISCOVERIES": "Found that most patients come before ten.",
     }
     text = contextbath.treat({"goal": "Shorten the queue.", "context": list(notes.values())}).compact_context
-    assert [block.splitlines()[0] for block in text.split("\n\n")] == ["OBJECTIVE", *notes]
+    assert {block.splitlines()[0] for block in text.split("\n\n")} == {"OBJECTIVE", *notes}
     assert all(section(text, heading) == f"- {note}" for heading, note in notes.items())

@@ -9,6 +9,7 @@ from tests.chat import agent, call, section, user
 
 BUDGETS = [*range(10, 130, 8), 150, 200, 300, 2000]
 FILLER = [f"Shelf {n} in aisle {n * 7} holds {n * 13 + 2} boxes." for n in range(14)]
+SURVEY = "Two forklifts await new tyres.\nNobody has swept the yard since April.\nThe scales read a kilo high."
 CHATTER = [agent(line) for line in FILLER]
 
 
@@ -71,11 +72,20 @@ def test_an_item_is_never_shown_without_its_lead_in(place, lead_in, gap, marks, 
     assert_never_without(place(lead_in + gap + listed), lead_in, items)
 
 
+@in_each_place
+def test_a_lead_in_is_never_shown_with_nothing_under_it(place):
+    request = place("Print the labels with:\n```sh\nlabels --sheet A4_landscape --from guests.csv\n```\nThen call Rui.")
+    for text in (compact(request, budget) for budget in range(10, 70, 2)):
+        assert "Print the labels with:" not in text or "labels --sheet" in text, text
+
+
 def test_a_persons_prohibitions_outrank_the_agents_routine_reports():
-    rules = "Never do these:\n- Sell the piano.\n- Open the safe.\n- Give keys to the movers."
+    rules = "Never do these:\n- Sell the piano.\n- Open the safe.\n- Give keys to the movers.\n\nElse you decide."
     reports = [agent(f"Searched room {n} and found {n * 3} crates in closet_{n}.") for n in range(40)]
-    text = compact({"messages": [user("Empty the house."), agent("OK."), user(rules), *reports, user("Go on.")]}, 120)
-    assert in_order(text, ["Never do these:", "Sell the piano.", "Open the safe.", "Give keys"]), text
+    request = {"messages": [user("Empty the house."), agent("OK."), user(rules), *reports, user("Go on.")]}
+    for budget in range(70, 160, 10):
+        text = compact(request, budget)
+        assert in_order(text, ["Never do these:", "Sell the piano.", "Open the safe.", "Give keys"]), text
 
 
 @in_each_place
@@ -272,6 +282,25 @@ def test_a_paste_does_not_evict_the_words_around_it(paste, question, rule):
     assert len(keep["objective"]) < 200
 
 
+def test_a_pasted_terminal_session_is_not_the_persons_words():
+    paste = [
+        "ana@studio site % npm run lint",
+        "> site@2.0.0 lint /home/ana/site",
+        "/home/ana/site/menu.js",
+        "  12:5  warning  Imports must be sorted  sort-imports",
+        "  40:1  warning  Never use var  no-var",
+        "/home/ana/site/cart.js",
+        "  7:9  warning  Do not nest ternaries  no-nested-ternary",
+        "✖ 3 problems (0 errors, 3 warnings)",
+    ]
+    messages = [user("Tidy the site."), agent("Done."), user("\n".join(["The warnings are still there.", *paste]))]
+    speakers = {entry.text.strip(): entry.speaker for entry in contextbath.treat({"messages": messages}).fragments()}
+    assert [text for text, speaker in speakers.items() if speaker == "person"] == [
+        "Tidy the site.",
+        "The warnings are still there.",
+    ]
+
+
 ORDER = "Staff must never work on Sundays."
 ASK = "Summarise this for me."
 
@@ -383,7 +412,12 @@ def test_repeating_the_opening_request_leaves_the_objective(first, again):
     "given",
     notes={"context": FILLER},
     conversation={"messages": [user("Count the stock."), *CHATTER]},
-    tool_output={"messages": [user("Count the stock."), *call("count", "Pallets are wet.\n" + FILLER[3] * 9, id="x")]},
+    tool_output={
+        "messages": [
+            user("Count the stock."),
+            *call("count", "Pallets are wet.\nThe roof leaks over the east dock.\n" + SURVEY, id="x"),
+        ]
+    },
 )
 def test_explain_says_when_the_budget_dropped_a_line(given):
     roomy, tight = contextbath.treat(given, budget=2000), contextbath.treat(given, budget=40)
@@ -396,6 +430,12 @@ def test_explain_says_when_the_budget_dropped_a_line(given):
     for entry in dropped:
         assert re.search(rf"{re.escape(entry.id)}\s.*budget of 40", tight.explain()), entry
     assert "budget" not in roomy.explain()
+
+
+def test_the_outside_samples_prohibitions_outrank_its_routine_reports(shared):
+    (request,) = contextbath.read(shared / "faults/meaning/never-list-becomes-decision.json")
+    for budget in range(70, 160, 10):
+        assert "Never" in compact(request, budget), budget
 
 
 def test_the_outside_samples_give_the_right_result(shared):
