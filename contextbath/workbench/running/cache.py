@@ -26,7 +26,7 @@ class Cache:
         self._database: sqlite3.Connection | None = None
         if folder is False:
             return
-        self._folder = _default_folder() if folder is True else Path(folder)
+        self._folder = default_folder() if folder is True else Path(folder)
         with self._guard():
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # it holds transcript text
             self._database = database = sqlite3.connect(self._folder / "results.sqlite", timeout=30)
@@ -70,7 +70,7 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(repr((_code_digest(), parts)).encode()).hexdigest()
 
 
-def _default_folder() -> Path:
+def default_folder() -> Path:
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(os.environ.get(FOLDER_VARIABLE) or Path(base, "contextbath"))
 
