@@ -93,14 +93,14 @@ def test_an_interrupt_keeps_what_was_paid_for_and_sends_no_more(tmp_path, monkey
     assert (first.prompts, second.prompts) == (["a", "b"], ["c", "d"])
 
 
-def test_a_function_that_never_works_is_one_message():
+def test_a_function_that_never_works_is_given_up_on_with_one_warning():
     def reply(prompt):
         threading.Event().wait(0.02)
         raise PermissionError(f"bad key {SECRET}")
 
-    with pytest.raises(InputError, match=r"all failed.*PermissionError: bad key \[secret\]"):
+    with pytest.warns(InputWarning, match=r"500 of 500 .*PermissionError: bad key \[secret\]") as caught:
         ask(fake := Fake(reply), map(str, range(500)))
-    assert len(fake.prompts) < 250
+    assert len(caught) == 1 and len(fake.prompts) < 250
 
 
 @pytest.mark.parametrize("name", ["gpt-5", "openai:", "no_such_module:model", "json:__name__", "", 5])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from contextbath.errors import InputError, require
 from contextbath.treatment.redact import MASK
+from contextbath.values import leaves
 from contextbath.workbench.running import limits
 from contextbath.workbench.running.calls import CallError, Failure, HopelessError
 
@@ -81,7 +82,8 @@ class Client:
         return response.text or ""
 
     def _hopeless(self, fault: str, remedy: str, error: Exception) -> HopelessError:
-        said = Failure.of(CallError(getattr(error, "body", None) or error)).reason
+        messages = (text for key, text in leaves(getattr(error, "body", None)) if key == "message")
+        said = Failure.of(CallError(next(messages, error))).reason
         if len(key := os.environ.get(self._key, "")) >= _SHORTEST_KEY:  # a server may repeat it
             said = said.replace(key, MASK)
         return HopelessError(f"{self.host} {fault}; {remedy} ({said})")

@@ -43,7 +43,7 @@ def _folded(value: Any) -> str:
     return as_text(value).strip().lower()
 
 
-_ANSWERS = TypeAdapter(dict[int, str | bool | int | float | None])
+_ANSWERS = TypeAdapter(dict[int, str | list[str] | bool | int | float | None])
 _GRADES: TypeAdapter[dict[int, Any]] = TypeAdapter(
     dict[int, Annotated[Literal["right", "wrong"], BeforeValidator(_folded)]]
 )
@@ -82,7 +82,8 @@ def judge(model: Model, texts: Sequence[tuple[str, Sequence[Probe]]]) -> list[li
             answered.append((group.text, dict(zip(group.probes, answers, strict=True))))
 
     gradings = [[(texts[n][1][at], answer) for at, answer in given.items() if answer] for n, given in answered]
-    results = iter(model.ask([_grading(items) for items in gradings if items], "grade the answers"))
+    graded = model.ask([_grading(items) for items in gradings if items], "grade the answers")
+    results = iter(graded)
     for (number, given), items in zip(answered, gradings, strict=True):
         # Without the grades, the unanswered probes alone would give the text a 0.
         if not isinstance(grades := next(results) if items else [], Failure):

@@ -8,10 +8,10 @@ from pydantic import BaseModel, BeforeValidator, TypeAdapter
 from contextbath.files import utf8_size
 from contextbath.request import Request
 from contextbath.values import Json, as_text
+from contextbath.workbench.corpora.quotes import find, holds, squeeze
 from contextbath.workbench.llm.model import Prompt
 from contextbath.workbench.llm.prompts import json_in
 from contextbath.workbench.llm.transcripts import quoted_transcript
-from contextbath.workbench.measure.quotes import find, holds, squeeze
 from contextbath.workbench.running.calls import CallError
 
 _LONGEST_OUTPUT = 1500

@@ -53,7 +53,7 @@ class Model:
         with naming(self.name):
             results = batch.run(self._progress, _PATIENCE)
         if failures := [result for result in results if isinstance(result, Failure)]:
-            count = f"{len(failures)} of {len(results)} calls to {self.name} to {purpose} failed"
+            count = f"{len(failures)} of {len(results)} calls to {self.name} to {purpose} gave no result"
             warnings.warn(
                 f"{count}, and are tried again on the next run. The first: {failures[0].reason}", InputWarning, 2
             )

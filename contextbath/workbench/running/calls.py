@@ -5,7 +5,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -65,22 +65,20 @@ class Batch(Generic[T]):
                 with contextlib.suppress(CallError):
                     self._results[key] = call.read(reply)
         self.cached = len(self._results)
+        self._has_worked = bool(self.cached)
         self.waiting = [call for key, call in distinct.items() if key not in self._results]
 
     def run(self, progress: bool | None, patience: int | None = None) -> list[T | Failure]:
-        """A result for each call, in order. It gives up once `patience` calls have failed and none has worked."""
-        has_worked, failures = bool(self.cached), 0
+        """A result for each call, in order. If the first `patience` fail and none has worked, the rest are not made."""
         pool = ThreadPoolExecutor(self._concurrency, "contextbath-call")
         try:
             with progress_bar("calls", progress if self.waiting else False, len(self.waiting)) as bar:
-                keys = {pool.submit(self._attempt, call): call.key for call in self.waiting}
-                for future in as_completed(keys):
-                    result = self._results[keys[future]] = future.result()
+                futures = {call.key: pool.submit(self._attempt, call) for call in self.waiting}
+                for number, (key, future) in enumerate(futures.items(), 1):
+                    self._results[key] = future.result()
                     bar.update()
-                    if not isinstance(result, Failure):
-                        has_worked = True
-                    elif (failures := failures + 1) == patience and not has_worked and not self._stopped.is_set():
-                        raise HopelessError(f"the first {failures} calls all failed, the last with: {result.reason}")
+                    if number == patience and not self._has_worked:
+                        self._stopped.set()
         except KeyboardInterrupt:
             self._stopped.set()
             print("Waiting for the calls under way. Interrupt again to drop them.", file=sys.stderr)
@@ -100,7 +98,7 @@ class Batch(Generic[T]):
 
     def _attempt(self, call: Call[T]) -> T | Failure:
         if self._stopped.is_set():
-            return Failure("not sent")
+            return Failure("not sent, since the first calls all failed")
         try:
             reply = self._reply(call)
             result = call.read(reply)
@@ -109,6 +107,7 @@ class Batch(Generic[T]):
             raise
         except Exception as error:  # the user's own function may raise anything
             return Failure.of(error)
+        self._has_worked = True
         self._replies.put(call.key, reply)
         return result
 

@@ -14,7 +14,10 @@ _STARTING = threading.Lock()
 
 def started(awaitable: Awaitable[T]) -> "Future[T]":
     async def outcome() -> T:
-        return await awaitable
+        try:
+            return await awaitable
+        except SystemExit as error:  # it would end the loop, and leave every caller waiting
+            raise RuntimeError(f"the function called exit({error.code!r})") from None
 
     with _STARTING:
         loop = _loop(os.getpid())
