@@ -1,9 +1,6 @@
 """From a command's flags to an evaluation, run now or saved earlier."""
 
-import importlib
 import os
-import re
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import contextbath
 from contextbath.errors import InputError
+from contextbath.workbench.running.functions import named_function
 
 if TYPE_CHECKING:
     from contextbath.workbench.measure.evaluation import Evaluation
-
-_FUNCTION = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
 
 
 def run_options(arguments: Namespace) -> dict[str, Any]:
     options = {name: getattr(arguments, name, None) for name in ("tokenizer", "workers", "scheduler", "max_megabytes")}
     options |= {
+        "judge": getattr(arguments, "judge", None),
         "cuts": getattr(arguments, "cut", None),
         "cache": not arguments.no_cache,
         "progress": not arguments.quiet,
@@ -38,17 +35,12 @@ def saved_folder(arguments: Namespace) -> Path | None:
 
 def evaluation_of(arguments: Namespace, default: Sequence[str] | None = None, **options: Any) -> "Evaluation":
     if saved := saved_folder(arguments):
-        if (
-            arguments.tokenizer
-            or arguments.cut
-            or options.get("budget")
-            or getattr(arguments, "no_case_budgets", False)
-        ):
+        if any(getattr(arguments, flag, None) for flag in ("tokenizer", "cut", "budget", "no_case_budgets", "judge")):
             raise InputError(
-                f"{saved}: a saved evaluation keeps its tokenizer, cuts and budgets; evaluate the corpus again"
+                f"{saved}: a saved evaluation keeps its tokenizer, cuts, budgets and judge; evaluate the corpus again"
             )
         return contextbath.Evaluation.load(saved)
-    variants = [_function(name) or name for name in arguments.rules or default or ()]
+    variants = [named_function(name) or name for name in arguments.rules or default or ()]
     evaluation = contextbath.evaluate(arguments.paths, *filter(None, [variants]), **run_options(arguments) | options)
     evaluation.variant()
     return evaluation
@@ -61,13 +53,3 @@ def variant_names(arguments: Namespace, evaluation: "Evaluation") -> list[str]:
         if saved_folder(arguments) and arguments.rules
         else evaluation.variants
     )
-
-
-def _function(name: str) -> Any:
-    if not (parts := _FUNCTION.fullmatch(name)) or os.path.exists(name):  # noqa: PTH110
-        return None
-    sys.path.insert(0, str(Path.cwd()))
-    try:
-        return getattr(importlib.import_module(parts[1]), parts[2])
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"--rules {name}: {error}") from None

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 RULES_HELP = "keyword, standard, semantic or a TOML file"
 _VARIANTS = (
-    f"{RULES_HELP}; talk, tail, mask or recorded; langchain-trim or langchain-clear; or MODULE:FUNCTION. Repeatable"
+    f"{RULES_HELP}; talk, tail, mask or recorded; langchain-trim or langchain-clear; llm-summary[:MODEL] or "
+    "llm-summary-of-standard[:MODEL]; or MODULE:FUNCTION. Repeatable"
 )
 
 
@@ -40,6 +41,11 @@ def add_budget(command: ArgumentParser) -> None:
 
 def add_no_case_budgets(command: ArgumentParser) -> None:
     command.add_argument("--no-case-budgets", action="store_true", help="set aside the budgets that a case file gives")
+
+
+def add_judge(command: ArgumentParser) -> None:
+    models = "openai:NAME, anthropic:NAME or MODULE:FUNCTION"
+    command.add_argument("--judge", metavar="MODEL", help=f"send it each compact text, to answer the probes: {models}")
 
 
 def add_page(command: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import contextbath
 from contextbath.cli.evaluations import evaluation_of, run_options, saved_folder, variant_names
-from contextbath.cli.flags import add_budget, add_corpus, percent_of
+from contextbath.cli.flags import add_budget, add_corpus, add_judge, percent_of
 from contextbath.cli.outputs import GATE_FAILED, print_quotes, print_table, say_written
 from contextbath.errors import InputError
 
@@ -20,6 +20,7 @@ SUMMARY = "Compare variants with the first one, paired by transcript."
 def add_flags(command: ArgumentParser) -> None:
     add_corpus(command, "keyword, standard")
     add_budget(command)
+    add_judge(command)
     command.add_argument(
         "--fail-under",
         action="append",

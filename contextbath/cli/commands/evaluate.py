@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from contextbath.cli.evaluations import evaluation_of
-from contextbath.cli.flags import add_budget, add_corpus
+from contextbath.cli.flags import add_budget, add_corpus, add_judge
 from contextbath.cli.outputs import print_quotes, print_table, say_written
 
 SUMMARY = "Score variants on cases or transcripts."
@@ -13,6 +13,7 @@ SUMMARY = "Score variants on cases or transcripts."
 def add_flags(command: ArgumentParser) -> None:
     add_corpus(command, "standard, keyword, talk, mask, tail, recorded")
     add_budget(command)
+    add_judge(command)
     command.add_argument("--sweep", action="store_true", help="also run at five budgets, for the frontier")
     command.add_argument("--losses", type=int, default=0, metavar="N", help="list the first variant's worst losses")
     command.add_argument("--json", action="store_true", help="print the summary as JSON")

@@ -138,8 +138,9 @@ class Evaluation:
                 raise InputError(unknown_name("column", column, SCHEMAS[table].names))
         filters = [(column, "==", wanted) for column, wanted in equal.items()] or None
         path = storage.table_path(self._folder, table)
-        found = pq.read_table(path, schema=SCHEMAS[table], filters=filters) if path.exists() else None
-        frame: pd.DataFrame = (SCHEMAS[table].empty_table() if found is None else found).to_pandas()
+        schema, is_absent = SCHEMAS[table], storage.lacks(self._folder, table)
+        rows = schema.empty_table() if is_absent else pq.read_table(path, schema=schema, filters=filters)
+        frame: pd.DataFrame = rows.to_pandas()
         return frame
 
     def summary(self, by_corpus: bool = False) -> pd.DataFrame:
@@ -231,7 +232,7 @@ class Evaluation:
         return rows.iloc[0]
 
     def _batches(self, table: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
-        if table not in storage.stored_tables(self._folder):
+        if storage.lacks(self._folder, table):
             return
         with pq.ParquetFile(storage.table_path(self._folder, table)) as file:
             yield from file.iter_batches(_BATCH_ROWS, columns=columns)

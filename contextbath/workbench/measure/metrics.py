@@ -18,6 +18,7 @@ TITLES = {
     "needed_identifiers": "Needed identifiers kept",
     "needed_lines": "Needed lines kept",
     "probes": "Probes answered",
+    "judged": "Probes a judge got right",
     "correction_kept": "Corrections kept",
     "never_stale": "Corrections not left stale",
     "correction_recall": "Corrections caught",
@@ -40,7 +41,7 @@ def metric_name(name: str) -> str:
 
 def lead(cases: pd.DataFrame) -> str:
     """The metric that a headline should rest on."""
-    return next((name for name in ("judged", "handover") if name in cases and cases[name].notna().any()), "recall")
+    return next((name for name in ("judged", "handover") if cases[name].notna().any()), "recall")
 
 
 def paraphrasers(cases: pd.DataFrame) -> list[str]:

@@ -20,14 +20,18 @@ from contextbath.treatment import tokens
 from contextbath.treatment.api import checked_budget
 from contextbath.workbench.corpora.corpus import Corpora, named_cases
 from contextbath.workbench.corpora.replay import CUTS
+from contextbath.workbench.llm.model import Model, ModelSpec
 from contextbath.workbench.measure import storage
+from contextbath.workbench.measure.ahead import written_ahead
 from contextbath.workbench.measure.describing import failures
 from contextbath.workbench.measure.evaluation import Evaluation
+from contextbath.workbench.measure.judged import add_judgements
 from contextbath.workbench.measure.scoring import Packed, Settings, score
 from contextbath.workbench.measure.tables import unpack
 from contextbath.workbench.running.cache import Cache, key_of
 from contextbath.workbench.running.executors import Executor, executor
 from contextbath.workbench.running.progress import progress_bar
+from contextbath.workbench.variants.batched import Batched, Calling
 from contextbath.workbench.variants.resolve import DEFAULT_VARIANTS, Specs, Variant, resolve
 
 SWEEP = (0.05, 0.1, 0.2, 0.3, 0.5)
@@ -54,32 +58,36 @@ def evaluate(
     progress: bool | None = None,
     max_megabytes: float = MAX_MEGABYTES,
     case_budgets: bool = True,
+    judge: ModelSpec | None = None,
 ) -> Evaluation:
     """Run each variant on each case. A transcript without labels gets them by replay, at `cuts`.
 
     `budget` overrides each case's own, and without `case_budgets` those are set aside. `sweep` also runs at budgets
     that are shares of each input, for the frontier.
     Without `details` only the scores are kept. `scheduler` is a Dask address or client. `progress` is shown by
-    default once a run takes a while.
+    default once a run takes a while. `judge` is a model, by name or as a function from a prompt to text, that answers
+    the probes from each compact text.
     """
     tokenizer = tokens.default_tokenizer() if tokenizer is None else tokenizer
     tokens.counter(tokenizer)
     shares = _shares("sweep", SWEEP if sweep is True else sweep or ())
     budget = None if budget is None else checked_budget(budget)
-    chosen = resolve(variants)
+    model = None if judge is None else Model(judge, tokenizer, cache, progress)
+    details = details or model is not None  # the judge reads the stored texts
+    chosen = resolve(variants, Calling(model, tokenizer, cache, progress))
     has_recorded = not all(variant.takes_a_budget for variant in chosen)
     settings = Settings(tokenizer, budget, _shares("cuts", cuts) or CUTS, shares, details, case_budgets, has_recorded)
     folder = tempfile.TemporaryDirectory(prefix="contextbath-")
     digests: dict[str, Any] = {}
     with (
-        executor(workers, scheduler, chosen) as tasks,
+        executor(workers, scheduler, [one for one in chosen if not isinstance(one.method, Batched)]) as tasks,
         contextlib.closing(Cache(cache)) as known,
         contextlib.closing(storage.Writer(Path(folder.name))) as writer,
         progress_bar("cases", progress) as bar,
     ):
         jobs = (
-            _start(case, corpus, chosen, settings, known, tasks, digests.setdefault(corpus, hashlib.sha256()))
-            for corpus, case in named_cases(corpora, max_megabytes)
+            _start(case, corpus, ready, settings, known, tasks, digests.setdefault(corpus, hashlib.sha256()))
+            for corpus, case, ready in written_ahead(named_cases(corpora, max_megabytes), chosen, settings)
         )
         for job in _ahead(jobs, tasks.window):
             for packed in _finish(job, known):
@@ -89,6 +97,9 @@ def evaluate(
         "variants": {variant.name: _description(variant) for variant in chosen},
         "corpora": {corpus: digest.hexdigest()[:16] for corpus, digest in digests.items()},
     }
+    if model:
+        add_judgements(Path(folder.name), model)
+        provenance["judge"] = model.name
     storage.write_provenance(Path(folder.name), provenance)
     evaluation = Evaluation(Path(folder.name), folder)
     for failure in failures(evaluation.cases):

@@ -54,8 +54,8 @@ def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.parquet"
 
 
-def stored_tables(folder: Path) -> list[str]:
-    return [name for name in SCHEMAS if name not in OPTIONAL_TABLES or table_path(folder, name).exists()]
+def lacks(folder: Path, name: str) -> bool:
+    return name in OPTIONAL_TABLES and not table_path(folder, name).exists()
 
 
 def completed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
@@ -90,8 +90,9 @@ def read_provenance(folder: Path) -> Json:
         for key, kind in (("tokenizer", str), ("variants", dict), ("corpora", dict), ("details", bool)):
             if not isinstance(provenance.get(key), kind):
                 raise InputError(f"{key!r} is missing or damaged")
-    for name in stored_tables(folder):
-        schema = SCHEMAS[name]
+    for name, schema in SCHEMAS.items():
+        if lacks(folder, name):
+            continue
         with naming(table_path(folder, name)):
             try:
                 missing = set(schema.names) - OPTIONAL_COLUMNS - set(pq.read_schema(table_path(folder, name)).names)
@@ -104,18 +105,19 @@ def read_provenance(folder: Path) -> Json:
 
 def copy(source: Path, target: Path) -> None:
     """An earlier evaluation in `target` is replaced only once the new one is written. Other files are never touched."""
-    names = [*(table_path(source, name).name for name in stored_tables(source)), _PROVENANCE]
+    names = [*(table_path(source, name).name for name in SCHEMAS), _PROVENANCE]
     try:
         if not is_evaluation(target) and (taken := [name for name in names if (target / name).exists()]):
             raise InputError(f"{target}: holds a {taken[0]} that is not an evaluation's; choose another folder")
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target, prefix=".") as draft:
             for name in names:
-                shutil.copyfile(source / name, Path(draft, name))
+                if lacks(source, Path(name).stem):
+                    pq.write_table(SCHEMAS[Path(name).stem].empty_table(), Path(draft, name))
+                else:
+                    shutil.copyfile(source / name, Path(draft, name))
             for name in names:
                 Path(draft, name).replace(target / name)
-        for name in set(stored_tables(target)) - set(stored_tables(source)):
-            table_path(target, name).unlink()
     except OSError as error:
         raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
 

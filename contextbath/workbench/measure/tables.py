@@ -12,12 +12,13 @@ LINK_METRICS = (
 PROBE_METRICS = ("probes", "correction_kept", "never_stale")
 NEED_METRICS = (*QUOTE_METRICS, *PROBE_METRICS)
 POOLED_METRICS = ("correction_kept", "never_stale", *LINK_METRICS)
-METRICS = ("handover", "reduction", "recall", *NEED_METRICS, *LINK_METRICS)
+METRICS = ("judged", "handover", "reduction", "recall", *NEED_METRICS, *LINK_METRICS)
 # An evaluation saved by an earlier release lacks these, and they read as missing values and empty tables.
 OPTIONAL_COLUMNS = frozenset(
-    {*PROBE_METRICS, *(f"{name}_of" for name in PROBE_METRICS), "handover", "unfairly_scored", "is_contested"}
+    {"handover", "unfairly_scored", "is_contested"}
+    | {column for name in (*PROBE_METRICS, "judged") for column in (name, f"{name}_of")}
 )
-OPTIONAL_TABLES = frozenset({"omissions"})
+OPTIONAL_TABLES = frozenset({"omissions", "judgements"})
 
 
 def _schema(text: str = "", whole: str = "", real: str = "", flag: str = "") -> pa.Schema:
@@ -27,7 +28,8 @@ def _schema(text: str = "", whole: str = "", real: str = "", flag: str = "") -> 
 
 _SCORES = _schema(
     text="case variant corpus transcript tokenizer error",
-    whole="budget tokens_before tokens_after " + " ".join(f"{name}_of" for name in (*NEED_METRICS, *LINK_METRICS)),
+    whole="budget tokens_before tokens_after judged_of "
+    + " ".join(f"{name}_of" for name in (*NEED_METRICS, *LINK_METRICS)),
     real=" ".join(METRICS),
     flag="failed over_budget unfairly_scored",
 )
@@ -45,6 +47,7 @@ SCHEMAS = {
     "rules": _schema(
         text="case variant rule", whole="fragments overlaps conflicts tokens dropped_tokens losses links false_links"
     ),
+    "judgements": _schema(text="case variant kind question key answer", flag="right"),
     "texts": _schema(text="case variant text"),
     "inputs": _schema(text="case json"),
 }

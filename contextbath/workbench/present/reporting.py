@@ -52,7 +52,7 @@ def report(
     rule_sets = [other for other in evaluation.variants if "rules" in evaluation.provenance["variants"][other]]
     shown = next((other for other in (name, *rule_sets) if other in rule_sets), None)
     lead, partial = metrics.lead(ran), counting.partial_variants(evaluation.cases)
-    columns = ["cases", "failed", "over_budget", lead, "reduction", "recall", *NEED_METRICS]
+    columns = ["cases", "failed", "over_budget", lead, "handover", "reduction", "recall", *NEED_METRICS]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("contextbath.workbench.present", "templates"),
         autoescape=True,
@@ -70,7 +70,9 @@ def report(
         recoverable=_recoverable(evaluation, name),
         summary=evaluation.summary().drop(index=partial).filter(list(dict.fromkeys(columns))),
         titles=metrics.TITLES | {"cases": "Cases", "failed": "Failed", "over_budget": "Over budget"},
-        frontier=_chart(lambda ax: plots.frontier(evaluation, ax=ax), 5) if ran[lead].notna().any() else "",
+        frontier=_chart(lambda ax: plots.frontier(evaluation, ax=ax), 5)
+        if ran[["handover", "recall", lead]].notna().any(axis=None)
+        else "",
         dropped=_chart(lambda ax: plots.dropped(evaluation, "kind", shown, ax), 4.2) if shown else "",
         example=evaluation.show(case or _typical(_ran(evaluation, shown)), shown) if shown else "",
         has_needs=bool(ran[list(NEED_METRICS)].notna().any(axis=None)),

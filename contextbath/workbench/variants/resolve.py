@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +17,9 @@ from contextbath.rulesets.ruleset import BUILT_IN, Ruleset
 from contextbath.treatment.api import check_rules
 from contextbath.treatment.tokens import Counter
 from contextbath.values import well_formed
+from contextbath.workbench.running import loop
 from contextbath.workbench.variants import baselines, peers
+from contextbath.workbench.variants.batched import SUMMARIES, Calling, async_variant, is_async, summary_variant
 
 Compactor = Callable[[Request, int | None], Any]
 Spec = PathLike | Ruleset | Compactor
@@ -31,7 +34,7 @@ _BASELINES: dict[str, Method] = {
     "recorded": baselines.recorded,
 }
 _PEERS: dict[str, Method] = {"langchain-trim": peers.trim, "langchain-clear": peers.clear}
-KNOWN_VARIANTS = (*BUILT_IN, *_BASELINES, *_PEERS)
+KNOWN_VARIANTS = (*BUILT_IN, *_BASELINES, *_PEERS, *SUMMARIES)
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,15 @@ def has_own_budget(rules: Ruleset) -> bool:
     return (rules.budget.tokens, rules.budget.share) != (built_in.tokens, built_in.share)
 
 
-def resolve(specs: Specs) -> list[Variant]:
+def resolve(specs: Specs, calling: Calling | None = None) -> list[Variant]:
     """Names, paths, rule sets and functions; a mapping names them."""
+    calling = calling or Calling()
     if isinstance(specs, Mapping):
-        variants = [replace(_variant(spec), name=str(name)) for name, spec in specs.items()]
+        variants = [replace(_variant(spec, calling), name=str(name)) for name, spec in specs.items()]
     elif isinstance(specs, Iterable) and not isinstance(specs, str | Ruleset):
-        variants = list(map(_variant, specs))
+        variants = [_variant(spec, calling) for spec in specs]
     else:
-        variants = [_variant(specs)]
+        variants = [_variant(specs, calling)]
     if not variants:
         raise InputError("no variants were given")
     named: dict[str, Variant] = {}
@@ -76,11 +80,14 @@ def resolve(specs: Specs) -> list[Variant]:
     return list(named.values())
 
 
-def _variant(spec: Any) -> Variant:
+def _variant(spec: Any, calling: Calling) -> Variant:
     if callable(spec):
         name = getattr(getattr(spec, "func", spec), "__name__", type(spec).__name__).strip("<>")
         key = getattr(spec, "cache_key", None)
-        return Variant(name, functools.partial(_call, spec), None if key is None else f"function {key}")
+        method = async_variant(spec, _as_text, calling) if is_async(spec) else functools.partial(_call, spec)
+        return Variant(name, method, None if key is None else f"function {key}")
+    if isinstance(spec, str) and (summary := summary_variant(spec, calling)):
+        return Variant(*summary)
     name = spec.strip().lower() if isinstance(spec, str) else ""
     if name in _BASELINES:
         return Variant(name, _BASELINES[name], name)
@@ -96,6 +103,10 @@ def _variant(spec: Any) -> Variant:
 
 def _call(compactor: Compactor, case: Case, budget: int | None, count: Counter) -> str:
     result = compactor(case.request, budget)
+    return _as_text(loop.started(result).result() if inspect.isawaitable(result) else result)
+
+
+def _as_text(result: Any) -> str:
     if isinstance(result, str):
         return well_formed(result)
     if isinstance(result, list | tuple):
