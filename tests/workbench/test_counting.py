@@ -75,6 +75,9 @@ def test_a_case_after_a_compaction_holds_only_what_the_agent_saw(with_summary):
     seen = with_summary.case("long@60%").request
     assert seen.messages[0].speaker == "summary"
     assert "run_importer" not in seen.flatten()
+    whole, span = with_summary.transcript("long@60%")
+    assert whole == Request.of(SUMMARISED["request"])
+    assert whole.messages[span.start : span.stop] == seen.messages
 
 
 @pytest.mark.parametrize(

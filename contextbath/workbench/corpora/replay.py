@@ -21,6 +21,8 @@ CUTS = (0.6,)
 SHARE, SMALLEST_BUDGET = 0.2, 300
 AT_SUMMARIES = " (at its own summaries)"
 """Ends the name of the corpus that cases cut at a summary belong to."""
+SPAN = "messageSpan"
+"""The key of a cut case that says where its messages start and stop in the whole transcript."""
 _FEWEST_ID_DIGITS = 6
 _SHORTEST_LINE, _LONGEST_LINE, _FEWEST_WORDS, _CALL_CHARS = 20, 300, 3, 200
 
@@ -36,7 +38,9 @@ def replay(case: Case, count: Counter, cuts: Sequence[float] = CUTS) -> Iterator
         start = max((at for at in _summaries(messages) if at < point), default=0)
         request = _part(case.request, start, point) or case.request
         budget = case.budget or max(SMALLEST_BUDGET, round(SHARE * count(request.flatten())))
-        yield _labelled(case, f"@{cut:.0%}" if point < len(messages) else "", request, messages[point:], budget, {})
+        suffix = f"@{cut:.0%}" if point < len(messages) else ""
+        span = [0, len(messages)] if request is case.request else [start, point]
+        yield _labelled(case, suffix, request, messages[point:], budget, {SPAN: span})
 
 
 def at_summaries(case: Case, count: Counter) -> Iterator[Case]:
@@ -47,9 +51,8 @@ def at_summaries(case: Case, count: Counter) -> Iterator[Case]:
         if before := _part(case.request, start, at):
             summary = messages[at].content
             later = messages[at + 1 : next((other for other in summaries if other > at), None)]
-            yield _labelled(
-                case, f"@summary{number}", before, later, max(1, count(summary)), {"recordedSummary": summary}
-            )
+            extra = {"recordedSummary": summary, SPAN: [start, at]}
+            yield _labelled(case, f"@summary{number}", before, later, max(1, count(summary)), extra)
 
 
 def _summaries(messages: Sequence[Message]) -> list[int]:

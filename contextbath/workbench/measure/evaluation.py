@@ -13,9 +13,11 @@ import pyarrow.parquet as pq
 from contextbath.cases import Case
 from contextbath.errors import InputError, unknown_name
 from contextbath.files import PathLike, expanded, write_atomically
+from contextbath.request import Request
 from contextbath.treatment.model import Entry
 from contextbath.treatment.render.view import side_by_side
 from contextbath.values import Json
+from contextbath.workbench.corpora.replay import SPAN
 from contextbath.workbench.measure import counting, describing, metrics, storage
 from contextbath.workbench.measure.tables import SCHEMAS
 
@@ -192,6 +194,14 @@ class Evaluation:
     def case(self, case: str) -> Case:
         """The case as it was scored, with secrets masked."""
         return Case.of(json.loads(self._one("inputs", case=case)["json"]))
+
+    def transcript(self, case: str) -> tuple[Request, range]:
+        """The whole transcript of a case, with secrets masked, and which of its messages the case has."""
+        cut = self.case(case)
+        stored = self.select("transcripts", transcript=str(cut.extra.get("transcript", "")))
+        if stored.empty or SPAN not in cut.extra:
+            return cut.request, range(len(cut.request.messages))
+        return Request.of(json.loads(stored["json"].iloc[0])), range(*cut.extra[SPAN])
 
     def show(self, case: str, variant: str | None = None) -> Html:
         """One case before and after, coloured by fate."""

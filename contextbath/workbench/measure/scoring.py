@@ -48,6 +48,9 @@ def score(case: Case, corpus: str, variants: Sequence[Variant | None], settings:
         for scorer in scorers:
             for name, found in (scorer.rows(variant) if variant else scorer.inputs()).items():
                 rows[name] += found
+        if not variant and case.labels is None and case.request.messages:
+            whole = json.dumps(masked_request(case.request).to_dict(), ensure_ascii=False)
+            rows["transcripts"] = [{"transcript": well_formed(case.id), "json": well_formed(whole)}]
         results.append(pack(rows))
     return results
 

@@ -18,7 +18,7 @@ OPTIONAL_COLUMNS = frozenset(
     {"handover", "unfairly_scored", "is_contested"}
     | {column for name in (*PROBE_METRICS, "judged") for column in (name, f"{name}_of")}
 )
-OPTIONAL_TABLES = frozenset({"omissions", "judgements"})
+OPTIONAL_TABLES = frozenset({"omissions", "judgements", "transcripts"})
 
 
 def _schema(text: str = "", whole: str = "", real: str = "", flag: str = "") -> pa.Schema:
@@ -50,6 +50,7 @@ SCHEMAS = {
     "judgements": _schema(text="case variant kind question key answer", flag="right"),
     "texts": _schema(text="case variant text"),
     "inputs": _schema(text="case json"),
+    "transcripts": _schema(text="transcript json"),
 }
 
 Rows = dict[str, list[Json]]

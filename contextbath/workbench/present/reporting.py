@@ -52,6 +52,7 @@ def report(
     rule_sets = [other for other in evaluation.variants if "rules" in evaluation.provenance["variants"][other]]
     shown = next((other for other in (name, *rule_sets) if other in rule_sets), None)
     lead, partial = metrics.lead(ran), counting.partial_variants(evaluation.cases)
+    points = swept if len(swept := evaluation.select("sweep")) else ran
     columns = ["cases", "failed", "over_budget", lead, "handover", "reduction", "recall", *NEED_METRICS]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("contextbath.workbench.present", "templates"),
@@ -71,7 +72,7 @@ def report(
         summary=evaluation.summary().drop(index=partial).filter(list(dict.fromkeys(columns))),
         titles=metrics.TITLES | {"cases": "Cases", "failed": "Failed", "over_budget": "Over budget"},
         frontier=_chart(lambda ax: plots.frontier(evaluation, ax=ax), 5)
-        if ran[["handover", "recall", lead]].notna().any(axis=None)
+        if points[metrics.lead(points)].notna().any()
         else "",
         dropped=_chart(lambda ax: plots.dropped(evaluation, "kind", shown, ax), 4.2) if shown else "",
         example=evaluation.show(case or _typical(_ran(evaluation, shown)), shown) if shown else "",
