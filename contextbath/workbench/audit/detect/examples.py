@@ -1,6 +1,6 @@
 """Turn a case's labels into examples for the detector's three models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from contextbath.cases import Case, SessionCorrection
@@ -53,16 +53,21 @@ def lesson_of(case: Case) -> Lesson | None:
         if turns := _turns_stating(correction, dialogue, said):
             made.setdefault(turns[0], []).append(correction)
             repeats.update(turns[1:])
-    examples = [
-        Example("correction", settings_of(dialogue, at), [turn_features(dialogue, at), {}], [at in made, at not in made], size)
-        for at in dialogue.candidates()
-        if at in made or at not in repeats
-    ]
+    examples = turn_examples(dialogue, made, repeats, size)
     earlier = Earlier(dialogue)
     for at, own in made.items():
         for model, rows, right in _sides(own, dialogue, at, said, earlier):
             examples += [Example(model, settings_of(dialogue, at), rows, right, size)] if any(right) else []
     return Lesson(project_of(case), len(made), examples)
+
+
+def turn_examples(dialogue: Dialogue, made: Container[int], unknown: Container[int], size: float = 1.0) -> list[Example]:
+    """For each turn, a choice between its being a correction and its being none."""
+    return [
+        Example("correction", settings_of(dialogue, at), [turn_features(dialogue, at), {}], [at in made, at not in made], size)
+        for at in dialogue.candidates()
+        if at in made or at not in unknown
+    ]
 
 
 def _turns_stating(correction: SessionCorrection, dialogue: Dialogue, said: list[str]) -> list[int]:

@@ -19,6 +19,8 @@ _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted|de
 _FAILED = re.compile(r"^(?:<tool_use_error>|[Ee]rror\b|fatal:|FAIL|Traceback )|(?:[Ee]xit|exited with) code:? [1-9]", re.M)
 _EDITS = re.compile(r"edit|write|patch|replace|create", re.IGNORECASE)
 _UNDOES = re.compile(r"\bgit (?:revert|restore|reset|checkout (?:\S+ )?-- )")
+# A record of a background task, which some harnesses send in the person's name.
+_NOTICE = re.compile(r'\s*(?:<(?:task|agent)-notification>|\{"task_id":)')
 _OPENING_CHARS = 300
 
 
@@ -97,7 +99,7 @@ class _Reader:
         text = message.content
         if message.role == "tool":
             self._result(index, message)
-        elif message.speaker == "harness":
+        elif message.speaker == "harness" or (message.role == "user" and _NOTICE.match(text)):
             self._note("interruption" if _INTERRUPTED.match(text) else "notice")
         elif message.role != "system":
             speaker: Speaker = message.speaker or ("person" if message.role == "user" else "agent")
