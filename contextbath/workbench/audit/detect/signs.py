@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from contextbath.workbench.audit.detect.turns import Dialogue, Statement, Turn
 from contextbath.workbench.audit.detect.wording import PAUSE
@@ -20,6 +21,7 @@ HINTS = frozenset(
 )
 _YIELDING = PLAIN_CUES | {"concession", "acknowledgement", "change", "removal", "comparison", "looking", "approval"}
 _CLAIMS = frozenset({"success", "report", "proposal", "offer", "intention", "guess"})
+_CHANGES = frozenset({"replacement", "undoing", "removal", "expiry", "contrast", "change"})
 OPENING, MOST_SENTENCES = 3, 40
 
 
@@ -41,6 +43,7 @@ def turn_features(dialogue: Dialogue, at: int) -> Features:
     features = {"bias": 1.0} | _said(turn) | _flags("after ", turn.events) | _flags("then ", dialogue.events_after(at))
     if at:
         features |= _preceded(turn, dialogue.turns[at - 1])
+    features |= _followed(dialogue, at)
     following = dialogue.turns[at + 1] if at + 1 < len(dialogue.turns) else None
     if turn.speaker == "person":
         features["second message in a row"] = bool(at and dialogue.turns[at - 1].speaker == "person")
@@ -116,6 +119,22 @@ def _preceded(turn: Turn, before: Turn) -> Features:
         f"{who} had spoken at length": math.log(min(len(before.prose), 30)) / 2,
         f"terms shared with the {who}": len(own & theirs) / (len(own) + 2),
     }
+
+
+def _followed(dialogue: Dialogue, at: int) -> Features:
+    """Does the agent go on to undo its work, or to report a change to the thing that the turn is about?"""
+    turn, later = dialogue.turns[at], dialogue.turns[at + 1 : at + 12]
+    work = takewhile(lambda other: other.speaker == "agent", later[:6]) if turn.speaker == "person" else ()
+    undone = turn.lines_undone + sum(other.lines_undone for other in work)
+    own = terms_of(turn.prose[:OPENING])
+    echoes = (
+        len(own & terms) / math.sqrt((len(own) + 2) * (len(terms) + 2))
+        for other in later
+        if other.speaker == "agent"
+        for _, terms, cues in (statement.wording for statement in other.prose[:25])
+        if not _CHANGES.isdisjoint(cues)
+    )
+    return {"own lines undone": math.log1p(min(undone, 20)) / 1.2, "reported as a change": 4 * max(echoes, default=0)}
 
 
 def _answered(reply: Turn) -> Features:

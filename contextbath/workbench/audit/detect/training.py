@@ -20,8 +20,8 @@ FEWEST_CORRECTIONS = 10
 # A word that fewer projects use says more about a project than about corrections.
 FEWEST_PROJECTS = 3
 # How hard a weight is held to where it started.
-_PENALTIES = {"correction": 8.0, "new": 6.0, "old": 4.0}
-_OWN_FACTOR, _WORD_FACTOR, _BIAS_PENALTY = 2.0, 0.5, 0.1
+_PENALTIES = {"correction": 7.0, "new": 6.0, "old": 4.0}
+_OWN_FACTOR, _WORD_FACTOR, _BIAS_PENALTY = 2.0, 2.0, 0.1
 _SMALLEST_WEIGHT, _SMALLEST_WORD_WEIGHT = 0.02, 0.05
 Real = NDArray[np.float64]
 

@@ -10,6 +10,7 @@ from contextbath.request import Request
 from contextbath.speakers import Span, injected_spans, relayed_spans
 from contextbath.treatment.gather.pastes import stretches
 from contextbath.treatment.split.prose import sentences
+from contextbath.workbench.audit.detect.rework import Rework, is_edit
 from contextbath.workbench.audit.detect.wording import Language, Wording, language_of
 
 Speaker = Literal["person", "agent", "summary"]
@@ -17,7 +18,6 @@ LONGEST_STATEMENT = 500
 _INTERRUPTED = re.compile(r"\s*(?:\[Request interrupted|<turn_aborted>)")
 _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted|denied) by (?:the )?user", re.IGNORECASE)
 _FAILED = re.compile(r"^(?:<tool_use_error>|[Ee]rror\b|fatal:|FAIL|Traceback )|(?:[Ee]xit|exited with) code:? [1-9]", re.M)
-_EDITS = re.compile(r"edit|write|patch|replace|create", re.IGNORECASE)
 _UNDOES = re.compile(r"\bgit (?:revert|restore|reset|checkout (?:\S+ )?-- )")
 # A record of a background task, which some harnesses send in the person's name.
 _NOTICE = re.compile(r'\s*(?:<(?:task|agent)-notification>|\{"task_id":)')
@@ -40,8 +40,8 @@ class Statement(NamedTuple):
     call: ToolCall | None = None
 
     @property
-    def is_prose(self) -> bool:
-        return self.form in ("sentence", "item")
+    def end(self) -> int:
+        return self.start + len(self.text)
 
     @property
     def is_question(self) -> bool:
@@ -58,6 +58,8 @@ class Turn:
     """What it says in its own words: no code, quotation or pasted log, unless there is nothing else."""
     events: set[str]
     """What happened since the turn before, and how the words arrived."""
+    lines_undone: int = 0
+    """How many of its own earlier lines the agent takes out before the next turn."""
 
 
 @dataclass
@@ -85,13 +87,10 @@ def read_dialogue(request: Request) -> Dialogue:
     return reader.dialogue
 
 
-def call_text(call: ToolCall) -> str:
-    return "\n".join(text for _, text in call.values())
-
-
 class _Reader:
     def __init__(self) -> None:
         self.dialogue = Dialogue()
+        self._rework = Rework()
         self._tools: dict[str, str] = {}
         self._language: Language = language_of("", None)
 
@@ -124,11 +123,15 @@ class _Reader:
 
     def _call(self, index: int, call: ToolCall) -> None:
         self._tools[call.id] = call.name
-        text = _clipped(call_text(call).strip())
+        arguments = call.values()
+        text = _clipped("\n".join(value for _, value in arguments).strip())
         self.dialogue.has_calls = True
         self._note("call")
-        if _EDITS.search(call.name) and "todo" not in call.name.lower():
+        if is_edit(call, text):
             self._note("edit")
+            undone = self._rework.lines_undone(arguments)
+            if self.dialogue.turns:
+                self.dialogue.turns[-1].lines_undone += undone
         if _UNDOES.search(text):
             self._note("undo")
         wording = Wording([], self._language.terms(text[:_OPENING_CHARS]), {})
