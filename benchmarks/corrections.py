@@ -15,13 +15,15 @@ from contextbath.cases import Case
 from contextbath.files import write_atomically
 from contextbath.readers import stream_cases
 from contextbath.workbench.audit.detect import Suspect, find_corrections
-from contextbath.workbench.audit.detect.examples import Lesson, lesson_of, project_of
+from contextbath.workbench.audit.detect.examples import Lesson, corrections_of, lesson_of, project_of
 from contextbath.workbench.audit.detect.training import learn
 from contextbath.workbench.audit.detect.weights import Weights, to_toml
 from contextbath.workbench.measure.quotes import squeeze
 
 ROOT = Path(__file__).parents[1]
 TOP, QUEUE = 100, 400
+# Every second case of these is fitted on, so that chats are not taken to be as full of corrections as composed ones.
+CHATS = ("bookings", "rule-updates")
 
 
 class Row(NamedTuple):
@@ -37,6 +39,15 @@ class Figures(NamedTuple):
     old_offered: float
     old_in_a_sentence: float
     old_first: float
+
+
+def chats_to_fit(shared: Path) -> list[Case]:
+    composed = stream_cases([ROOT / "corpora/corrections/train", ROOT / "corpora/detector"])
+    return [*composed, *(case for name in CHATS for case in _corpus(shared, name)[::2])]
+
+
+def _corpus(shared: Path, name: str) -> list[Case]:
+    return list(stream_cases([shared / f"corpora/{name}.jsonl"]))
 
 
 def queue(cases: Sequence[Case], weights: Weights | None) -> list[Row]:
@@ -70,7 +81,7 @@ def figures(cases: Sequence[Case], rows: Sequence[Row], top: int = TOP, length: 
     pairs, count = found.values(), len(found) or 1
     return Figures(
         precision=sum(bool(row.held) for row in rows[:top]) / top,
-        recall=len(found) / sum(len(case.labels.corrections) for case in cases if case.labels),
+        recall=len(found) / sum(len(corrections_of(case)) for case in cases),
         old_offered=sum(any(_holds(o.text, old) for o in suspect.offers) for suspect, old in pairs) / count,
         old_in_a_sentence=sum(any(_holds(o.sentence, old) for o in suspect.offers) for suspect, old in pairs) / count,
         old_first=sum(_holds(suspect.offers[0].text, old) for suspect, old in pairs) / count,
@@ -80,7 +91,7 @@ def figures(cases: Sequence[Case], rows: Sequence[Row], top: int = TOP, length: 
 def _held(case: Case, index: int) -> dict[int, tuple[str, ...]]:
     message = case.request.messages[index]
     text = "\n".join([message.content, *(value for call in message.tool_calls for _, value in call.values())])
-    corrections = case.labels.corrections if case.labels else ()
+    corrections = corrections_of(case)
     return {place: correction.old for place, correction in enumerate(corrections) if _holds(text, correction.new)}
 
 
@@ -101,6 +112,15 @@ def report(cases: Sequence[Case], rows: Sequence[Row]) -> None:
         print(f"Probability {low} to {high}: {sum(band)} of {len(band)} rows hold a labelled correction")
 
 
+def report_chats(shared: Path) -> None:
+    """The built-in weights, on the chats that they were not fitted on."""
+    for name in CHATS:
+        cases = _corpus(shared, name)[1::2]
+        rows = [row for row in queue(cases, None) if row.suspect.probability >= 0.3]
+        found = figures(cases, rows, len(rows), len(rows))
+        print(f"{name}, {len(rows)} rows from 0.3 up: {found.precision:.0%} are right; they hold {found.recall:.0%}")
+
+
 def show_unlabelled(rows: Sequence[Row], count: int) -> None:
     for case, suspect, _ in [row for row in ranked(rows) if not row.held][:count]:
         print(f"\n{case.id} message {suspect.message}, {suspect.by}, {suspect.probability:.2f}: {suspect.reason}")
@@ -116,13 +136,14 @@ def main() -> None:
     parser.add_argument("--speed", action="store_true", help="also time the detector against `treat`")
     parser.add_argument("--write", action="store_true", help="rebuild the built-in weights from all of the projects")
     arguments = parser.parse_args()
-    cases = list(stream_cases([arguments.shared / "corpora/handovers.jsonl.gz"]))
-    composed = stream_cases([ROOT / "corpora/corrections/train"])
-    lessons = [*filter(None, map(lesson_of, [*cases, *composed])), *session_lessons(arguments.shared / "sessions")]
+    shared = arguments.shared
+    cases = list(stream_cases([shared / "corpora/handovers.jsonl.gz"]))
+    lessons = [*filter(None, map(lesson_of, [*cases, *chats_to_fit(shared)])), *session_lessons(shared / "sessions")]
     if arguments.write:
         write_atomically(ROOT / "contextbath/rulesets/weights/detector.toml", to_toml(learn(lessons)))
     rows = held_out_queue(cases, lessons)
     report(cases, rows)
+    report_chats(shared)
     if arguments.speed:
         sample = cases[::4]
         finding, treating = best_times(

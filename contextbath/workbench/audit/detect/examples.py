@@ -11,7 +11,7 @@ from contextbath.workbench.audit.detect.weights import settings_of
 from contextbath.workbench.measure.quotes import squeeze
 
 # Corrections labelled as `superseded` are plainer than those of real sessions, and should not outvote them.
-_SUPERSEDED_SHARE = 0.3
+_SUPERSEDED_SHARE = 0.2
 
 
 class Example(NamedTuple):
@@ -31,8 +31,14 @@ class Lesson(NamedTuple):
 
 
 def project_of(case: Case) -> str:
-    """The case's `project`, or else the folder in its id. Cases with neither are all of one project."""
+    """The case's `project`, or else the folder in its id. Empty if it has neither."""
     return str(case.extra.get("project") or case.id.rpartition("/")[0])
+
+
+def corrections_of(case: Case) -> list[SessionCorrection]:
+    if not (labels := case.labels):
+        return []
+    return [*labels.corrections, *(SessionCorrection(old=(pair.old,), new=(pair.new,)) for pair in labels.superseded)]
 
 
 def lesson_of(case: Case) -> Lesson | None:
@@ -44,12 +50,11 @@ def lesson_of(case: Case) -> Lesson | None:
     if not (is_session or labels.superseded or labels.complete):
         return None
     size = 1.0 if is_session else _SUPERSEDED_SHARE
-    corrections = [*labels.corrections, *(SessionCorrection(old=(c.old,), new=(c.new,)) for c in labels.superseded)]
     dialogue = read_dialogue(case.request)
     said = [squeeze(statement.text) for statement in dialogue.statements]
     made: dict[int, list[SessionCorrection]] = {}
     repeats: set[int] = set()
-    for correction in corrections:
+    for correction in corrections_of(case):
         if turns := _turns_stating(correction, dialogue, said):
             made.setdefault(turns[0], []).append(correction)
             repeats.update(turns[1:])

@@ -19,9 +19,10 @@ _EVENTS = {
     "own lines undone": "the agent then rewrites lines that it wrote before",
     "then undo": "the agent then undoes changes with git",
 }
-_TELLING = PLAIN_CUES | HINTS | {"concession"}
-_YIELDING = PLAIN_CUES | {"concession", "acknowledgement"}
-_NO_SIGN = "No single clear sign, only several weak ones."
+# Words such as "not" and "but" are too common to be given as a reason.
+_TELLING = PLAIN_CUES | {"concession", "actuality", "change", "removal", "comparison", "preference"}
+_YIELDING = PLAIN_CUES | {"concession", "acknowledgement", "apology"}
+_NO_SIGN = "No clear sign in its words or in what surrounds it."
 _LEAST_WEIGHT, _MOST_SIGNS, _MOST_PHRASES = 0.15, 3, 2
 
 

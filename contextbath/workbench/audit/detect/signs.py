@@ -17,11 +17,10 @@ PLAIN_CUES = frozenset(
 )
 HINTS = frozenset(
     {"actuality", "change", "removal", "persistence", "preference", "comparison", "objection", "already"}
-    | {"back_reference", "difference", "negation", "limit"}
+    | {"back_reference", "difference", "negation", "limit", "apology"}
 )
-_YIELDING = PLAIN_CUES | {"concession", "acknowledgement", "change", "removal", "comparison", "looking", "approval"}
+_YIELDING = PLAIN_CUES | {"concession", "acknowledgement", "apology", "change", "removal", "comparison", "looking", "approval"}
 _CLAIMS = frozenset({"success", "report", "proposal", "offer", "intention", "guess"})
-_CHANGES = frozenset({"replacement", "undoing", "removal", "expiry", "contrast", "change"})
 OPENING, MOST_SENTENCES = 3, 40
 
 
@@ -43,22 +42,15 @@ def turn_features(dialogue: Dialogue, at: int) -> Features:
     features = {"bias": 1.0} | _said(turn) | _flags("after ", turn.events) | _flags("then ", dialogue.events_after(at))
     if at:
         features |= _preceded(turn, dialogue.turns[at - 1])
-    features |= _followed(dialogue, at)
-    following = dialogue.turns[at + 1] if at + 1 < len(dialogue.turns) else None
+    features["own lines undone"] = math.log1p(min(_lines_undone(dialogue, at), 20))
     if turn.speaker == "person":
         features["second message in a row"] = bool(at and dialogue.turns[at - 1].speaker == "person")
         features["agent has not spoken"] = all(t.speaker != "agent" for t in dialogue.turns[max(0, at - 4) : at])
         if reply := reply_to(dialogue, at):
             features |= _answered(reply)
-            later = dialogue.turns[at + 2 : at + 4]
-            features["later plain cues"] = _amount(
-                len(PLAIN_CUES & cues_of(s for t in later if t.speaker == "agent" for s in t.prose[:OPENING]))
-            )
     else:
         features["answers the person"] = bool(at and dialogue.turns[at - 1].speaker == "person")
-        features["last before the person"] = following is None or following.speaker == "person"
-        if following and following.speaker == "agent":
-            features["next plain cues"] = _amount(len(PLAIN_CUES & cues_of(following.prose[:OPENING])))
+        features["last before the person"] = all(t.speaker == "person" for t in dialogue.turns[at + 1 : at + 2])
     return {name: float(value) for name, value in features.items() if value}
 
 
@@ -112,29 +104,21 @@ def _said(turn: Turn) -> Features:
 def _preceded(turn: Turn, before: Turn) -> Features:
     own, theirs = terms_of(turn.prose[:OPENING]), terms_of(before.prose)
     opening = cues_of(before.prose[:OPENING])
-    who = before.speaker
+    who, has_asked = before.speaker, any(statement.is_question for statement in before.prose[-2:])
     return _flags(f"{who} had said ", _CLAIMS & (opening | cues_of(before.prose[-2:]))) | {
         f"{who} had plain cues": _amount(len(PLAIN_CUES & opening)),
-        f"{who} had asked": any(statement.is_question for statement in before.prose[-2:]),
+        f"{who} had asked": has_asked,
+        "no to a question": has_asked and "denial" in turn.prose[0].wording.cues,
         f"{who} had spoken at length": math.log(min(len(before.prose), 30)) / 2,
         f"terms shared with the {who}": len(own & theirs) / (len(own) + 2),
     }
 
 
-def _followed(dialogue: Dialogue, at: int) -> Features:
-    """Does the agent go on to undo its work, or to report a change to the thing that the turn is about?"""
-    turn, later = dialogue.turns[at], dialogue.turns[at + 1 : at + 12]
-    work = takewhile(lambda other: other.speaker == "agent", later[:6]) if turn.speaker == "person" else ()
-    undone = turn.lines_undone + sum(other.lines_undone for other in work)
-    own = terms_of(turn.prose[:OPENING])
-    echoes = (
-        len(own & terms) / math.sqrt((len(own) + 2) * (len(terms) + 2))
-        for other in later
-        if other.speaker == "agent"
-        for _, terms, cues in (statement.wording for statement in other.prose[:25])
-        if not _CHANGES.isdisjoint(cues)
-    )
-    return {"own lines undone": math.log1p(min(undone, 20)) / 1.2, "reported as a change": 4 * max(echoes, default=0)}
+def _lines_undone(dialogue: Dialogue, at: int) -> int:
+    """By the agent, just after its own turn or in the work that a person's turn sets off."""
+    turn = dialogue.turns[at]
+    later = dialogue.turns[at + 1 : at + 7] if turn.speaker == "person" else []
+    return turn.lines_undone + sum(t.lines_undone for t in takewhile(lambda t: t.speaker == "agent", later))
 
 
 def _answered(reply: Turn) -> Features:

@@ -21,8 +21,10 @@ FEWEST_CORRECTIONS = 10
 FEWEST_PROJECTS = 3
 # How hard a weight is held to where it started.
 _PENALTIES = {"correction": 7.0, "new": 6.0, "old": 4.0}
-_OWN_FACTOR, _WORD_FACTOR, _BIAS_PENALTY = 2.0, 2.0, 0.1
-_SMALLEST_WEIGHT, _SMALLEST_WORD_WEIGHT = 0.02, 0.05
+# Chats are left freer to differ, so that what is peculiar to them stays out of the table that sessions use.
+_SETTING_FACTORS = {"any": 1.0, "person": 2.0, "agent": 2.0, "chat": 0.5}
+_WORD_FACTOR, _BIAS_PENALTY = 2.0, 0.1
+_SMALLEST_WEIGHT, _SMALLEST_WORD_WEIGHT = 0.04, 0.07
 Real = NDArray[np.float64]
 
 
@@ -75,7 +77,7 @@ def _common_words(lessons: Sequence[Lesson]) -> set[str]:
             for name in example.rows[0]:
                 if name.startswith(WORD):
                     projects[name].add(lesson.project)
-    return {name for name, users in projects.items() if len(users) >= FEWEST_PROJECTS}
+    return {name for name, users in projects.items() if len(users - {""}) >= FEWEST_PROJECTS}
 
 
 def _fitted(model: str, examples: list[Example], words: set[str], start: Weights) -> dict[tuple[str, str], float]:
@@ -109,7 +111,7 @@ def _matrix(rows: list[dict[str, float]], names: list[str]) -> sparse.csr_matrix
 def _penalty(model: str, table: str, name: str) -> float:
     if name == "bias":
         return _BIAS_PENALTY
-    return _PENALTIES[model] * (1 if table.endswith("any") else _OWN_FACTOR) * (_WORD_FACTOR if name.startswith(WORD) else 1)
+    return _PENALTIES[model] * _SETTING_FACTORS[table.partition("-")[2]] * (_WORD_FACTOR if name.startswith(WORD) else 1)
 
 
 def _regress(
@@ -118,15 +120,18 @@ def _regress(
     """Make the right rows of each example, taken together, as likely as can be."""
     firsts = np.cumsum(counts) - counts
     transposed = features.T.tocsr()
+    scale = 1 / np.sqrt(transposed.power(2) @ np.repeat(sizes / counts, counts) / 5 + penalties)  # evens out the curvature
 
-    def loss(weights: Real) -> tuple[float, Real]:
+    def loss(scaled: Real) -> tuple[float, Real]:
+        weights = start + scaled * scale
         odds = features @ weights
         mass = np.exp((odds - np.repeat(np.maximum.reduceat(odds, firsts), counts)).clip(-200))
         of_all, of_right = np.add.reduceat(mass, firsts), np.add.reduceat(mass * right, firsts)
         errors = mass * (np.repeat(sizes / of_all, counts) - right * np.repeat(sizes / of_right, counts))
         moved = weights - start
         value = sizes @ np.log(of_all / of_right) + penalties @ (moved * moved) / 2
-        return value, transposed @ errors + penalties * moved
+        return value, (transposed @ errors + penalties * moved) * scale
 
-    limits = {"maxiter": 1000, "ftol": 1e-11, "gtol": 1e-3}
-    return np.asarray(optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=limits).x)
+    limits = {"maxiter": 1000, "ftol": 1e-9, "gtol": 1e-3}
+    found = optimize.minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=limits)
+    return np.asarray(start + found.x * scale)

@@ -61,6 +61,8 @@ class Language:
                         cues[cue] = " ".join(word for word in written[at:stop] if word[0].isalnum())
                 node = node.following.get(words[stop]) if stop < len(words) else None
                 stop += 1
+        if "courtesy" in cues:
+            cues = {cue: phrase for cue, phrase in cues.items() if cue not in ("denial", "negation")}
         return Wording(words, frozenset(map(_stem, set(words) - self._no_terms)), cues)
 
     def terms(self, text: str) -> frozenset[str]:
