@@ -18,7 +18,7 @@ from contextbath.workbench.audit.detect import Suspect, find_corrections
 from contextbath.workbench.audit.detect.examples import Lesson, corrections_of, lesson_of, project_of
 from contextbath.workbench.audit.detect.training import learn
 from contextbath.workbench.audit.detect.weights import Weights, to_toml
-from contextbath.workbench.measure.quotes import squeeze
+from contextbath.workbench.corpora.quotes import squeeze
 
 ROOT = Path(__file__).parents[1]
 TOP, QUEUE = 100, 400

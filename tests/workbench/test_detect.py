@@ -52,7 +52,10 @@ def test_courtesies_and_additions_are_unlikely(text):
 
 
 def test_an_agent_takes_back_its_diagnosis():
-    guess, new = "The cause is probably a missing index.", "I was wrong: the index exists, and the real cause is a lock."
+    guess, new = (
+        "The cause is probably a missing index.",
+        "I was wrong: the index exists, and the real cause is a lock.",
+    )
     found = suspects(
         user("Why is the report slow?"),
         agent(f"Let me look at the query. {guess}"),
@@ -119,18 +122,38 @@ def test_only_the_person_and_the_agent_can_correct():
 def test_an_old_statement_is_found_far_back_with_bounded_work():
     old = "Invoices will be stored in MongoDB."
     filler = [agent(f"Step {n} of the import is done. Invoices look fine.") for n in range(400)]
-    messages = [user("Build the importer."), agent(old), *filler, user("Actually, use Postgres instead of MongoDB for invoices.")]
+    messages = [
+        user("Build the importer."),
+        agent(old),
+        *filler,
+        user("Actually, use Postgres instead of MongoDB for invoices."),
+    ]
     assert old in [offer.sentence for offer in suspects(*messages, threshold=0.3)[402].offers]
     dialogue = read_dialogue(Request(messages=messages))
     assert len(Earlier(dialogue).candidates(402, dialogue.turns[402].prose)) <= 100
 
 
-PIECES = ["No,", "actually", "use polars.", "não", "\n", "\r\n", "\n- ", "```", "x" * 600, "…", "İ", "?", "<document>", REJECTED]
+PIECES = [
+    "No,",
+    "actually",
+    "use polars.",
+    "não",
+    "\n",
+    "\r\n",
+    "\n- ",
+    "```",
+    "x" * 600,
+    "…",
+    "İ",
+    "?",
+    "<document>",
+    REJECTED,
+]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=12).map(" ".join)
 TURNS = st.one_of(
     TEXTS.map(lambda text: [user(text)]),
     TEXTS.map(lambda text: [agent(text)]),
-    TEXTS.map(lambda text: call("Edit", REJECTED + text, old_string=text)),
+    TEXTS.map(lambda text: call("Edit", REJECTED + text, path="a.py", old_string=text)),
 )
 
 
@@ -143,7 +166,11 @@ def test_quotes_are_exact_short_and_earlier(turns):
         assert 1 <= len(found.offers) <= 5
         for offer in found.offers:
             source = request.messages[offer.message]
-            whole = "\n".join(text for made in source.tool_calls for _, text in made.values()) if offer.tool else source.content
+            whole = (
+                "\n".join(text for made in source.tool_calls for _, text in made.values())
+                if offer.tool
+                else source.content
+            )
             assert offer.message < found.message
             assert offer.sentence in offer.text and offer.text in whole and len(offer.text) <= 500
 

@@ -12,6 +12,8 @@ from contextbath.workbench.audit.detect.turns import Dialogue, Statement
 
 # These bound the work for one turn, whatever the length of the transcript.
 _LATEST, _MOST_ALIKE, _MOST_USES, _MOST_TERMS, _CONTEXT_SENTENCES = 50, 50, 40, 60, 12
+# The value of a rare but telling feature. At 1, the fit's penalty would outweigh its few examples.
+_RARE = 4.0
 
 
 class Earlier:
@@ -94,7 +96,7 @@ class Earlier:
             "terms": math.log1p(min(len(statement.wording.terms), 15)),
         }
         if statement.call:
-            features["just rejected"] = statement.call.id in dialogue.refused and at - statement.turn <= 2
+            features["just rejected"] = _RARE * (statement.call.id in dialogue.refused and at - statement.turn <= 2)
             features["just interrupted"] = "interruption" in turn.events and turn.span.start - place <= 2
             return features
         own = dialogue.turns[statement.turn]

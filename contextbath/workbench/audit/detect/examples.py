@@ -8,7 +8,7 @@ from contextbath.workbench.audit.detect.earlier import Earlier
 from contextbath.workbench.audit.detect.signs import MOST_SENTENCES, Features, sentence_features, turn_features
 from contextbath.workbench.audit.detect.turns import Dialogue, Statement, read_dialogue
 from contextbath.workbench.audit.detect.weights import settings_of
-from contextbath.workbench.measure.quotes import squeeze
+from contextbath.workbench.corpora.quotes import squeeze
 
 # Corrections labelled as `superseded` are plainer than those of real sessions, and should not outvote them.
 _SUPERSEDED_SHARE = 0.2
@@ -66,10 +66,18 @@ def lesson_of(case: Case) -> Lesson | None:
     return Lesson(project_of(case), len(made), examples)
 
 
-def turn_examples(dialogue: Dialogue, made: Container[int], unknown: Container[int], size: float = 1.0) -> list[Example]:
+def turn_examples(
+    dialogue: Dialogue, made: Container[int], unknown: Container[int], size: float = 1.0
+) -> list[Example]:
     """For each turn, a choice between its being a correction and its being none."""
     return [
-        Example("correction", settings_of(dialogue, at), [turn_features(dialogue, at), {}], [at in made, at not in made], size)
+        Example(
+            "correction",
+            settings_of(dialogue, at),
+            [turn_features(dialogue, at), {}],
+            [at in made, at not in made],
+            size,
+        )
         for at in dialogue.candidates()
         if at in made or at not in unknown
     ]

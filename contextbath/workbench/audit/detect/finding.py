@@ -24,7 +24,9 @@ class Offer(NamedTuple):
     message: int
     speaker: Speaker
     text: str
-    """An exact stretch of the message's content, or of a call's argument values with a line break between them."""
+    """An exact stretch of the message's content, or of a call's argument values with a line break between them.
+
+    A call without arguments has its tool's name."""
     sentence: str
     """The likeliest sentence of `text`. Of a call, all of `text`."""
     tool: str

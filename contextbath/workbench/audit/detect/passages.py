@@ -25,22 +25,25 @@ def passages(request: Request, statements: Sequence[Statement], chances: Mapping
             continue
         core, first, last = statements[place], place, place
         least = _FAIR_SHARE * left.pop(place)
-        while not core.call:
+        content = request.messages[core.message].content
+        while True:
             joining = [
                 near
-                for near in (last + 1, first - 1)
-                if left.get(near, -1) >= least and _fit_together(statements[min(near, first)], statements[max(near, last)])
+                for near, edge in ((last + 1, last), (first - 1, first))
+                if left.get(near, -1) >= least
+                and _adjoin(statements[min(near, edge)], statements[max(near, edge)], content)
+                and statements[max(near, last)].end - statements[min(near, first)].start <= LONGEST_STATEMENT
             ]
             if not joining:
                 break
             near = max(joining, key=left.__getitem__)
             first, last = min(first, near), max(last, near)
             del left[near]
-        content = request.messages[core.message].content
         text = core.text if first == last else content[statements[first].start : statements[last].end]
         yield Passage(core, text, [*statements[first : last + 1]], sum(chances[at] for at in range(first, last + 1)))
 
 
-def _fit_together(first: Statement, last: Statement) -> bool:
-    is_one_text = first.message == last.message and not first.call and not last.call
-    return is_one_text and last.end - first.start <= LONGEST_STATEMENT
+def _adjoin(first: Statement, second: Statement, content: str) -> bool:
+    """No words lie between them, since those would be code or somebody else's."""
+    is_one_text = first.message == second.message and not first.call and not second.call
+    return is_one_text and not any(map(str.isalpha, content[first.end : second.start]))

@@ -19,7 +19,16 @@ HINTS = frozenset(
     {"actuality", "change", "removal", "persistence", "preference", "comparison", "objection", "already"}
     | {"back_reference", "difference", "negation", "limit", "apology"}
 )
-_YIELDING = PLAIN_CUES | {"concession", "acknowledgement", "apology", "change", "removal", "comparison", "looking", "approval"}
+_YIELDING = PLAIN_CUES | {
+    "concession",
+    "acknowledgement",
+    "apology",
+    "change",
+    "removal",
+    "comparison",
+    "looking",
+    "approval",
+}
 _CLAIMS = frozenset({"success", "report", "proposal", "offer", "intention", "guess"})
 OPENING, MOST_SENTENCES = 3, 40
 

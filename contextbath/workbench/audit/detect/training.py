@@ -111,16 +111,25 @@ def _matrix(rows: list[dict[str, float]], names: list[str]) -> sparse.csr_matrix
 def _penalty(model: str, table: str, name: str) -> float:
     if name == "bias":
         return _BIAS_PENALTY
-    return _PENALTIES[model] * _SETTING_FACTORS[table.partition("-")[2]] * (_WORD_FACTOR if name.startswith(WORD) else 1)
+    return (
+        _PENALTIES[model] * _SETTING_FACTORS[table.partition("-")[2]] * (_WORD_FACTOR if name.startswith(WORD) else 1)
+    )
 
 
 def _regress(
-    features: sparse.csr_matrix, counts: NDArray[np.int_], right: NDArray[np.bool_], sizes: Real, start: Real, penalties: Real
+    features: sparse.csr_matrix,
+    counts: NDArray[np.int_],
+    right: NDArray[np.bool_],
+    sizes: Real,
+    start: Real,
+    penalties: Real,
 ) -> Real:
     """Make the right rows of each example, taken together, as likely as can be."""
     firsts = np.cumsum(counts) - counts
     transposed = features.T.tocsr()
-    scale = 1 / np.sqrt(transposed.power(2) @ np.repeat(sizes / counts, counts) / 5 + penalties)  # evens out the curvature
+    scale = 1 / np.sqrt(
+        transposed.power(2) @ np.repeat(sizes / counts, counts) / 5 + penalties
+    )  # evens out the curvature
 
     def loss(scaled: Real) -> tuple[float, Real]:
         weights = start + scaled * scale

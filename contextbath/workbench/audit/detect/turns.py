@@ -17,7 +17,9 @@ Speaker = Literal["person", "agent", "summary"]
 LONGEST_STATEMENT = 500
 _INTERRUPTED = re.compile(r"\s*(?:\[Request interrupted|<turn_aborted>)")
 _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted|denied) by (?:the )?user", re.IGNORECASE)
-_FAILED = re.compile(r"^(?:<tool_use_error>|[Ee]rror\b|fatal:|FAIL|Traceback )|(?:[Ee]xit|exited with) code:? [1-9]", re.M)
+_FAILED = re.compile(
+    r"^(?:<tool_use_error>|[Ee]rror\b|fatal:|FAIL|Traceback )|(?:[Ee]xit|exited with) code:? [1-9]", re.M
+)
 _UNDOES = re.compile(r"\bgit (?:revert|restore|reset|checkout (?:\S+ )?-- )")
 # A record of a background task, which some harnesses send in the person's name.
 _NOTICE = re.compile(r'\s*(?:<(?:task|agent)-notification>|\{"task_id":)')
@@ -132,7 +134,7 @@ class _Reader:
             undone = self._rework.lines_undone(arguments)
             if self.dialogue.turns:
                 self.dialogue.turns[-1].lines_undone += undone
-        if _UNDOES.search(text):
+        elif _UNDOES.search(text):
             self._note("undo")
         wording = Wording([], self._language.terms(text[:_OPENING_CHARS]), {})
         turn = len(self.dialogue.turns) - 1

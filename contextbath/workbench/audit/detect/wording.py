@@ -58,7 +58,7 @@ class Language:
             while node is not None:
                 for cue, must_open in node.cues:
                     if cue not in cues and (at <= opening or not must_open):
-                        cues[cue] = " ".join(word for word in written[at:stop] if word[0].isalnum())
+                        cues[cue] = _quoted(written, at, stop)
                 node = node.following.get(words[stop]) if stop < len(words) else None
                 stop += 1
         if "courtesy" in cues:
@@ -67,6 +67,12 @@ class Language:
 
     def terms(self, text: str) -> frozenset[str]:
         return frozenset(map(_stem, set(map(_plain, set(_TOKEN.findall(text)))) - self._no_terms))
+
+
+def _quoted(written: list[str], at: int, stop: int) -> str:
+    """A phrase that opens with a pause, such as ", not", makes sense only with the words after it."""
+    stop += 0 if written[at][0].isalnum() else 2
+    return " ".join(word for word in written[at:stop] if word[0].isalnum())
 
 
 def language_of(text: str, usual: Language | None) -> Language:
