@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from contextbath.errors import InputError, InputWarning, describe
 from contextbath.files import PathLike, naming, write_atomically
+from contextbath.recording import Recording
 from contextbath.request import Request
 from contextbath.values import (
     TOO_DEEP,
@@ -170,6 +171,8 @@ class Case:
     labels: Labels | None = None
     extra: Json = field(default_factory=dict)
     """Every other key, such as `recordedSummary`."""
+    recording: Recording = field(default_factory=Recording, compare=False, repr=False)
+    """From the log that it was read from. Case files do not store it."""
 
     @classmethod
     def of(cls, case: "Case | Mapping[str, Any]") -> "Case":

@@ -84,7 +84,7 @@ def _as_cases(readings: Iterator[Case | Found], name: str) -> Iterator[Case]:
 
 
 def _as_case(found: Found, name: str) -> Case:
-    return Case(id=name, request=found.request, extra={"format": found.format})
+    return Case(id=name, request=found.request, extra={"format": found.format}, recording=found.recording)
 
 
 def _report_skipped(name: str, skipped: Counter[str]) -> None:

@@ -16,6 +16,7 @@ from contextbath.readers.formats.logs import format_of_events
 from contextbath.readers.formats.records import RecordFormat, format_of_record
 from contextbath.readers.jsonstream import CHUNK, Item, JsonStream
 from contextbath.readers.transcript import Transcript
+from contextbath.recording import Recording
 from contextbath.request import Request
 from contextbath.values import parse_json, trim_blank_lines
 
@@ -34,6 +35,7 @@ _ITEMS_TO_SNIFF = 2000
 class Found(NamedTuple):
     format: str
     request: Request
+    recording: Recording = Recording()
 
 
 Reading = Case | Found | Transcript
@@ -50,7 +52,7 @@ def read_stream(
             if (request := reading.request()) is None:
                 skipped["empty transcript"] += 1
                 continue
-            reading = Found(reading.format, request)
+            reading = Found(reading.format, request, reading.record.recording(request.messages))
         is_empty = False
         yield reading
     if is_empty:

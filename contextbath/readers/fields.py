@@ -34,6 +34,11 @@ class Fields:
     def flag(self, key: str) -> bool:
         return str(self.get(key)).strip().lower() in ("true", "1", "yes")
 
+    def count(self, *keys: str) -> int:
+        """A whole number, perhaps written as text. Anything else is 0."""
+        digits = str(self.get(*keys)).removesuffix(".0")
+        return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
+
     def tag(self, *keys: str) -> str:
         """A value that names a kind, folded as keys are: `tool_use` and `toolUse` are both `tooluse`."""
         value = self.get(*keys)

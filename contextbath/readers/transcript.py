@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from contextbath.messages import Message, content_text, message_text, parse_message, tool_call
 from contextbath.readers.fields import Fields
+from contextbath.readers.recorder import Recorder
 from contextbath.request import Request
 from contextbath.speakers import misleading_speaker
 from contextbath.values import as_text
@@ -18,6 +19,8 @@ class Transcript:
         """Something has followed the system prompt."""
         # One reply may arrive in several pieces, which are joined at the end.
         self._turns: list[list[Message]] = []
+        self.record = Recorder(self._turns.__len__)
+        self._is_reply_over = False
         self._call_ids: set[str] = set()
         self._unanswered: deque[str] = deque()
         self._answered: set[str] = set()
@@ -25,6 +28,14 @@ class Transcript:
     @property
     def last_role(self) -> str | None:
         return self._turns[-1][0].role if self._turns else None
+
+    @property
+    def length(self) -> int:
+        return len(self._turns)
+
+    def end_reply(self) -> None:
+        """What the agent says or calls next is a new message."""
+        self._is_reply_over = True
 
     def add(self, message: Fields, joins: bool = False) -> None:
         """A message in OpenAI or Anthropic shape. With `joins`, it continues the reply just before it."""
@@ -83,10 +94,11 @@ class Transcript:
             self._answered.add(message.tool_call_id)
         elif not (message.tool_calls or message.content.strip()):
             return
-        if joins and message.role == self.last_role == "assistant":
+        if joins and not self._is_reply_over and message.role == self.last_role == "assistant":
             self._turns[-1].append(message)
         else:
             self._turns.append([message])
+            self._is_reply_over = False
             self.has_begun |= message.role != "system"
             if message.role == "assistant" or (message.role == "user" and message.speaker != "harness"):
                 self._unanswered.clear()

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+from contextbath.readers import read_text_as_requests
 from contextbath.request import Request
 
 ROOT = Path(__file__).parents[2]
@@ -37,3 +38,23 @@ def save(path: Path, content: str | bytes) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def outlines(source: str | list | dict) -> list[list[str]]:
+    """Of text, of a list as JSON Lines, or of one JSON object."""
+    text = source if isinstance(source, str) else as_lines(source if isinstance(source, list) else [source])
+    return [outline(request) for request in read_text_as_requests(text)]
+
+
+def claude(kind, content, message=(), **keys):
+    """A line of Claude Code's."""
+    return {"type": kind, "message": {"role": kind, "content": content, **dict(message)}, **keys}
+
+
+def codex(kind, line="response_item", **payload):
+    """A line of a Codex rollout."""
+    return {"type": line, "payload": {"type": kind, **payload}}
+
+
+def codex_says(role, *texts):
+    return codex("message", role=role, content=[{"type": "input_text", "text": text} for text in texts])

@@ -7,7 +7,7 @@ import pytest
 from contextbath.errors import InputError, InputWarning
 from contextbath.readers import read, read_text_as_requests, stream_cases
 from contextbath.request import Request
-from tests.readers.support import FIXTURES, ROOT, as_lines, outline
+from tests.readers.support import FIXTURES, ROOT, as_lines, claude, outline, outlines
 
 SYSTEM, TASK = "system: Be brief.", "person: Fix the café menu test."
 SAY, CALL, RESULT = "agent: Running it.", "bash(pytest -q)", "bash gave: 1 failed"
@@ -63,14 +63,6 @@ EXPECTED = {
     "tau2.json": ("tau2", STORY),
 }
 CHAT = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
-
-
-def outlines(text: str) -> list[list[str]]:
-    return [outline(request) for request in read_text_as_requests(text)]
-
-
-def claude(kind, content, **keys):
-    return {"type": kind, "message": {"role": kind, "content": content}, **keys}
 
 
 @pytest.mark.parametrize("name", EXPECTED)

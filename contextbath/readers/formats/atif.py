@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from contextbath.readers.fields import Fields
+from contextbath.readers.recorder import usage_from_total
 from contextbath.readers.transcript import Transcript
 
 NAME = "atif"
@@ -18,14 +19,17 @@ def owns_record(record: Fields) -> bool:
 
 def read_record(record: Fields) -> Iterator[Transcript]:
     transcript = Transcript(NAME)
-    read_events(record.children("steps"), transcript)
+    read_events(record.children("steps"), transcript, record.child("agent").text("model_name"))
     yield transcript
 
 
-def read_events(events: list[Fields], transcript: Transcript) -> None:
+def read_events(events: list[Fields], transcript: Transcript, model: str = "") -> None:
     for step in events:
         source, message = step.tag("source"), step.get("message")
         if source == "agent":
+            counts = map(step.child("metrics").count, ("prompt_tokens", "completion_tokens", "cached_tokens"))
+            transcript.record.call(usage_from_total(*counts), step.get("timestamp"), step.text("model_name") or model)
+            transcript.end_reply()
             transcript.reply(message)
         elif source == "user":
             transcript.user(message)

@@ -5,7 +5,9 @@ from collections import deque
 
 from contextbath.messages import message_text
 from contextbath.readers.fields import Fields
+from contextbath.readers.recorder import anthropic_usage
 from contextbath.readers.transcript import Transcript
+from contextbath.recording import Branch
 
 NAME = "claude-code"
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>\s*\Z", re.DOTALL)
@@ -28,6 +30,9 @@ def read_events(events: list[Fields], transcript: Transcript) -> None:
         kind = event.tag("type")
         if has_main_line and _is_sub_agent(event):
             transcript.skipped["sub-agent message"] += owns_event(event)
+            _record_call(event, transcript, "side")
+        elif kind == "system" and event.tag("subtype").endswith("compactboundary"):
+            _record_compaction(event, transcript)
         elif kind == "assistant":
             session.assistant(event)
         elif kind == "user":
@@ -53,7 +58,10 @@ class _Session:
             self._transcript.harness(message.get("content"))
             return
         reply_id = message.text("id")
-        self._transcript.add(message, joins=bool(reply_id) and reply_id == self._reply_id)
+        if not reply_id or reply_id != self._reply_id:
+            self._transcript.end_reply()
+        _record_call(event, self._transcript)
+        self._transcript.add(message, joins=True)
         self._reply_id = reply_id
         self._delegated.update(block.child("input").text("prompt") for block in message.peek("content"))
 
@@ -96,6 +104,20 @@ class _Session:
             self._transcript.person(arguments[1])
         else:
             self._transcript.harness(text)
+
+
+def _record_call(event: Fields, transcript: Transcript, branch: Branch = "main") -> None:
+    """Each line of a reply repeats its usage, and only the last has all of its output."""
+    message = event.child("message")
+    if event.tag("type") == "assistant" and message.tag("model") != "<synthetic>":
+        usage, model = anthropic_usage(message.child("usage")), message.text("model")
+        transcript.record.call(usage, event.get("timestamp"), model, branch, reply_id=message.text("id"))
+
+
+def _record_compaction(event: Fields, transcript: Transcript) -> None:
+    is_partial = event.tag("subtype").startswith("micro")
+    about = event.child("microcompactMetadata" if is_partial else "compactMetadata")
+    transcript.record.compaction(event.get("timestamp"), about.tag("trigger"), about.count("preTokens"), is_partial)
 
 
 def _message(event: Fields) -> Fields:

@@ -2,6 +2,7 @@
 
 from contextbath.readers.fields import Fields
 from contextbath.readers.formats import openai_responses
+from contextbath.readers.formats.codex_usage import Meter
 from contextbath.readers.transcript import Transcript
 
 NAME = "codex"
@@ -13,13 +14,16 @@ def owns_event(event: Fields) -> bool:
 
 
 def read_events(events: list[Fields], transcript: Transcript) -> None:
+    meter = Meter(events, transcript)
     for event in events:
         kind, payload = event.tag("type"), event.child("payload")
+        meter.note(event, payload)
         if kind == "sessionmeta" and not transcript.has_begun:
             transcript.system(payload.get("base_instructions"))
         elif kind == "responseitem":
             openai_responses.read_item(payload, transcript)
         elif kind == "compacted":
+            transcript.record.compaction(event.get("timestamp"))
             # Empty where the summary is encrypted. `replacement_history` only repeats earlier prompts.
             transcript.summary(payload.get("message"))
         elif kind == "item.completed":
