@@ -1,8 +1,8 @@
-"""Read text in whatever encoding it was saved, within limits, and write files whole or not at all."""
+"""Read files, packed or not, within limits, and write files whole or not at all."""
 
-import codecs
 import contextlib
 import gzip
+import importlib
 import io
 import itertools
 import os
@@ -12,8 +12,10 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import IO, Any
 
+from contextbath.decoding import as_text_stream
 from contextbath.errors import InputError
 from contextbath.values import well_formed
 
@@ -21,51 +23,43 @@ PathLike = str | os.PathLike[str]
 STDIN = "-"
 MEGABYTE = 1_000_000
 MAX_MEGABYTES = 200.0
-_CONTROL_BYTES = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-class BinaryError(InputError):
-    """The file is not text."""
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# Bytes that are not UTF-8 are read as Windows-1252, so a file decodes in one pass.
-codecs.register_error("contextbath-1252", _as_windows_1252)
+PACKED_SUFFIXES = (".gz", ".zst")
+_GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
 @contextlib.contextmanager
-def open_text(path: PathLike) -> Iterator[IO[str]]:
-    """A file or `-` for stdin, gzipped or not, as text with `\\n` line ends."""
+def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
+    """A file or `-` for stdin, unpacked if it is gzip or Zstandard."""
     try:
         with contextlib.ExitStack() as stack:
             stream: Any = _stdin() if path == STDIN else stack.enter_context(expanded(path).open("rb"))
-            if stream.peek(2)[:2] == b"\x1f\x8b":
+            if stream.peek(4).startswith(_GZIP):
+                stack.enter_context(_damage_to("gzip", EOFError, zlib.error, gzip.BadGzipFile))
                 stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-            encoding = _encoding(stream.peek(512)[:512])
-            errors = "contextbath-1252" if encoding == "utf-8-sig" else "replace"
-            text = io.TextIOWrapper(stream, encoding=encoding, errors=errors)
-            stack.callback(text.detach)
-            yield text
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"the gzip data is damaged: {error}") from None
+            elif stream.peek(4).startswith(_ZSTANDARD):
+                stack.enter_context(_damage_to("Zstandard", EOFError, zstandard().ZstdError))
+                stream = stack.enter_context(zstandard().ZstdFile(stream))
+            yield stream
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}") from None
 
 
+def zstandard() -> ModuleType:
+    return importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+
+@contextlib.contextmanager
+def _damage_to(packing: str, *errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        raise InputError(f"the {packing} data is damaged: {error}") from None
+
+
 def read_text(path: PathLike, max_megabytes: float = MAX_MEGABYTES) -> str:
     """The whole of a file. An error names it."""
-    with naming(path), open_text(path) as stream:
-        return read_rest(stream, max_megabytes)
+    with naming(path), open_bytes(path) as stream:
+        return read_rest(as_text_stream(stream), max_megabytes)
 
 
 def read_rest(stream: IO[str], max_megabytes: float, head: str = "") -> str:
@@ -76,6 +70,17 @@ def read_rest(stream: IO[str], max_megabytes: float, head: str = "") -> str:
         check_size(size, max_megabytes)
         chunks.append(chunk)
     return "".join(chunks)
+
+
+def seekable(stream: IO[bytes], max_megabytes: float) -> IO[bytes]:
+    """Parquet and zip keep their index at the end, so what comes through a pipe or packed is loaded whole."""
+    if isinstance(stream, io.BufferedReader) and stream.seekable():
+        return stream
+    loaded = io.BytesIO()
+    while chunk := stream.read(MEGABYTE):
+        loaded.write(chunk)
+        check_size(loaded.tell(), max_megabytes)
+    return loaded
 
 
 def utf8_size(text: str) -> int:
@@ -145,16 +150,3 @@ def _stdin() -> IO[bytes]:
     # A notebook or a test has put something else in its place.
     data = getattr(sys.stdin, "buffer", sys.stdin).read()
     return io.BufferedReader(io.BytesIO(well_formed(data).encode() if isinstance(data, str) else data))
-
-
-def _encoding(head: bytes) -> str:
-    for mark, name in _MARKS:
-        if head.startswith(mark):
-            return name
-    for name, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if high_bytes.count(0) * 5 > len(high_bytes) * 4 and head.count(0) * 5 <= len(head) * 3:
-            return name
-    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
-    if head.count(0) > 1 or head.startswith((b"\0", b"%PDF-")) or controls > 4 + len(head) // 25:
-        raise BinaryError("this is binary data, not text")
-    return "utf-8-sig"

@@ -9,14 +9,16 @@ _TAGS = (
     "bash-stdout|bash-stderr|user-prompt-submit-hook|task-notification|ide_opened_file|ide_selection|"
     "environment_context|environment_details|user_instructions|turn_aborted|subagent_notification|skill|"
     "current_datetime|reminder|agent-notification|session-start-hook|ide_diagnostics|teammate-message|"
-    "user_shell_command|user_action|skill-context"
+    "user_shell_command|user_action|skill-context|goal_context|recommended_plugins|codex_internal_context|"
+    "hook_prompt|hook_context|session_context"
 )
 _OPENING_TAG = re.compile(rf"^[ \t]*<({_TAGS})(?: [^<>\n]{{0,200}})?>", re.MULTILINE)
 _HARNESS_OPENING = re.compile(
     r"\[Request interrupted|Caveat: The messages below were generated|# AGENTS\.md instructions|"
     r"(?:Stop|[A-Z][a-z]+(?:[A-Z][a-z]+){1,3})(?::\S{1,80})? hook "
     r"(?:feedback|error|blocking error|success|additional context):|"
-    r"Operation stopped by hook:|Base directory for this skill:"
+    r"Operation stopped by hook:|Base directory for this skill:|\[Image: source: [^\n]*\]\s*\Z|"
+    r"This is the Gemini CLI\. We are setting up the context"
 )
 _OUTPUT_OPENING = re.compile(
     r"<returncode>|OBSERVATION:|Observation:|EXECUTION RESULT of|<tool_response>|<tool_result>|<function_results>"
@@ -26,8 +28,12 @@ _SUMMARY_OPENINGS = (
     "Another language model started to solve this problem",
     "The conversation history before this point was compacted",
     "Here is a summary of the conversation to date:",
+    "<state_snapshot>",
 )
 _EMPTY_ARGUMENTS = re.compile(r"\s*<command-args>\s*</command-args>\s*")
+_COMMAND_NAME = re.compile(r"<command-name>\s*/?([^<>\s]{1,200})\s*</command-name>")
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
+_SETTINGS = ("clear", "compact", "exit", "quit", "model", "login", "logout", "resume", "config", "status", "cost")
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _REJECTION_REASON = re.compile(r"(?:the user said|provided the following reason for the rejection):\s*")
 _ANSWERS = ("User has answered your question", "Your questions have been answered")
@@ -81,6 +87,19 @@ def by_speaker(blocks: list[str], after_reply: bool = True) -> list[tuple[str | 
         return [(speaker, whole)]
     runs = ("\n".join(run) for _, run in itertools.groupby(blocks, key=misleading_speaker))
     return [(misleading_speaker(text, after_reply or at > 0), text) for at, text in enumerate(runs)]
+
+
+def typed_command(text: str, following: str) -> str | None:
+    """A slash command as the person typed it, from Claude Code's tags for one.
+
+    None for one such as `/exit` or `/model opus`, which the harness answers itself and which asks nothing of the agent.
+    """
+    name, given = _COMMAND_NAME.search(text), _COMMAND_ARGUMENTS.match(text, max(0, text.find("<command-args>")))
+    arguments = given[1].strip() if given else ""
+    is_local = not name or name[1] in _SETTINGS or following.lstrip().startswith("<local-command-stdout>")
+    if is_local and len(arguments.split()) < 2:
+        return None
+    return f"/{name[1]} {arguments}".rstrip() if name else arguments
 
 
 def relayed_spans(result: str, tool: str) -> list[Span]:

@@ -9,14 +9,22 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from contextbath.decoding import BinaryError
 from contextbath.errors import InputError, InputWarning
-from contextbath.files import STDIN, BinaryError, PathLike, display, expanded, open_text
-from contextbath.readers.detect import sniff
+from contextbath.files import PACKED_SUFFIXES, STDIN, PathLike, display, expanded, open_bytes, read_text
+from contextbath.readers.detect import Expected, sniff
+from contextbath.readers.fields import Fields
+from contextbath.readers.items import is_event
+from contextbath.readers.job import Job
+from contextbath.values import parse_json
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 _PAPERWORK = re.compile(r"(?:readme|licen[cs]e|copying|notice)\.", re.IGNORECASE)
 _TOOL_FOLDERS = ("node_modules", "__pycache__", "site-packages")
+# OpenHands saves each event of a conversation as a file.
+_EVENT_FILE = re.compile(r"(?:event-(\d+)-[\w-]+|(\d+))\.json")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -26,15 +34,21 @@ class Source(NamedTuple):
     """What its cases are called."""
     is_named: bool
     """It was asked for by name, and not found in a folder or by a glob."""
+    events: tuple[Path, ...] = ()
+    """Where `path` is a folder that holds one log, its files in order."""
+
+    @property
+    def files(self) -> tuple[Path | str, ...]:
+        return self.events or (self.path,)
 
 
-def find_sources(paths: PathLike | Iterable[PathLike], max_megabytes: float) -> list[Source]:
+def find_sources(paths: PathLike | Iterable[PathLike], job: Job) -> list[Source]:
     sources: dict[str, Source] = {}
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"expected a path, got {type(path).__name__}")
         try:
-            for source in _expand(path, max_megabytes):
+            for source in _expand(path, job):
                 sources.setdefault(STDIN if source.path == STDIN else os.path.realpath(source.path), source)
         except (OSError, RuntimeError) as error:
             raise InputError(f"{display(path):.300}: cannot be read: {getattr(error, 'strerror', error)}") from None
@@ -44,19 +58,18 @@ def find_sources(paths: PathLike | Iterable[PathLike], max_megabytes: float) -> 
     ]
 
 
-def expects_json(path: PathLike) -> bool:
-    """The name never picks a format, but a `.json` file that is not JSON is broken, and not notes."""
-    return _suffix(path) in _JSON_SUFFIXES
+def expected_of(path: PathLike) -> Expected:
+    return "json" if _suffix(path) in _JSON_SUFFIXES else "table" if _suffix(path) in _TABLE_SUFFIXES else ""
 
 
-def _expand(given: PathLike, max_megabytes: float) -> list[Source]:
+def _expand(given: PathLike, job: Job) -> list[Source]:
     if given == STDIN:
         return [Source(STDIN, "stdin", is_named=True)]
     if not os.fspath(given) or "\0" in os.fspath(given):
         raise InputError(f"{display(given)!r} is not a path")
     path = expanded(given)
     if path.is_dir():
-        return _choose(given, path, list(_walk(path, set())), _NOTE_SUFFIXES, max_megabytes)
+        return _choose(given, path, list(_walk(path, set())), _NOTE_SUFFIXES, job)
     if path.exists():
         return [Source(path, display(path.name), is_named=True)]
     # A folder may have brackets in its name.
@@ -69,7 +82,7 @@ def _expand(given: PathLike, max_megabytes: float) -> list[Source]:
         raise InputError(f"{display(given)}: no file matches")
     # `*.log` asks for logs.
     suffixes = (*_NOTE_SUFFIXES, _suffix(path)) if _suffix(path) else _NOTE_SUFFIXES
-    return _choose(given, Path(*path.parts[:fixed]), files, suffixes, max_megabytes)
+    return _choose(given, Path(*path.parts[:fixed]), files, suffixes, job)
 
 
 def _glob(base: Path, pattern: tuple[str, ...]) -> Iterator[Path]:
@@ -112,14 +125,12 @@ def _report_unreadable(error: OSError) -> None:
     warnings.warn(f"{display(error.filename)}: cannot be read: {error.strerror}", InputWarning, stacklevel=2)
 
 
-def _choose(
-    given: PathLike, base: Path, files: list[Path], notes: tuple[str, ...], max_megabytes: float
-) -> list[Source]:
+def _choose(given: PathLike, base: Path, files: list[Path], notes: tuple[str, ...], job: Job) -> list[Source]:
     """Text files count only where there is no transcript. Beside transcripts they are memory, output or paperwork."""
-    kinds = {file: _kind(file, notes, max_megabytes) for file in sorted(files)}
+    kinds = {file: _kind(file, notes, job) for file in sorted(files)}
     wanted = ("transcript", "broken") if "transcript" in kinds.values() else ("notes", "broken")
     names = {file: display(file.relative_to(base).as_posix()) for file in kinds}
-    chosen = [Source(file, names[file], is_named=False) for file, kind in kinds.items() if kind in wanted]
+    chosen = _with_events_joined(base, [Source(file, names[file], False) for file in kinds if kinds[file] in wanted])
     if not chosen:
         raise InputError(f"{display(given)}: no transcript, case file or notes among its {len(files)} file(s)")
     if others := [names[file] for file, kind in kinds.items() if kind not in wanted]:
@@ -130,17 +141,37 @@ def _choose(
     return chosen
 
 
-def _kind(
-    file: Path, notes: tuple[str, ...], max_megabytes: float
-) -> Literal["transcript", "notes", "broken", "other"]:
+def _with_events_joined(base: Path, sources: list[Source]) -> list[Source]:
+    logs: dict[Path, list[tuple[int, Path]]] = {}
+    others = []
+    for source in sources:
+        file = Path(source.path)
+        if file.absolute().parent.name == "events" and (name := _EVENT_FILE.fullmatch(file.name)) and _is_event(file):
+            logs.setdefault(file.parent, []).append((int(name[1] or name[2]), file))
+        else:
+            others.append(source)
+    for folder, files in logs.items():
+        label = folder.relative_to(base).as_posix() if folder != base else "events"
+        others.append(Source(folder, display(label), False, tuple(file for _, file in sorted(files))))
+    return sorted(others, key=lambda source: Path(source.path))
+
+
+def _is_event(file: Path) -> bool:
     try:
-        with open_text(file) as stream:
-            kind = sniff(stream, max_megabytes, expects_json(file))
+        return is_event(Fields(parse_json(read_text(file))))
+    except InputError:
+        return False
+
+
+def _kind(file: Path, notes: tuple[str, ...], job: Job) -> Literal["transcript", "notes", "broken", "other"]:
+    try:
+        with open_bytes(file) as stream:
+            kind = sniff(stream, job, expected_of(file))
     except BinaryError:
         # macOS leaves a `._name` file of metadata beside each file that it copies.
-        return "broken" if expects_json(file) and not file.name.startswith(".") else "other"
+        return "broken" if expected_of(file) and not file.name.startswith(".") else "other"
     except InputError:
-        if expects_json(file):
+        if expected_of(file):
             return "broken"
         kind = "text"
     if kind != "text":
@@ -150,4 +181,5 @@ def _kind(
 
 
 def _suffix(path: PathLike) -> str:
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    name = Path(Path(path).name.lower())
+    return Path(name.stem).suffix if name.suffix in PACKED_SUFFIXES else name.suffix

@@ -1,10 +1,14 @@
 """A JSON object that readers can query without checking each key's spelling and type."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
 from contextbath.errors import InputError
 from contextbath.values import Json, as_text, fold_key, parse_json
+
+# Folding keys is most of the work of reading a log.
+_folded = functools.lru_cache(maxsize=1024)(fold_key)
 
 
 class Fields:
@@ -15,24 +19,28 @@ class Fields:
     def __init__(self, raw: Any, place: str = "") -> None:
         self.raw = raw
         self.place = place
-        pairs = raw.items() if isinstance(raw, Mapping) else ()
-        self._values: Json = {fold_key(key): value for key, value in pairs if value is not None}
+        pairs = raw.items() if isinstance(raw, dict) else ()
+        self._values: Json = {_folded(key): value for key, value in pairs if value is not None}
 
     def has(self, *keys: str) -> bool:
-        return all(fold_key(key) in self._values for key in keys)
+        return all(map(self._values.__contains__, map(_folded, keys)))
 
     def has_any(self, *keys: str) -> bool:
-        return any(fold_key(key) in self._values for key in keys)
+        return not self._values.keys().isdisjoint(map(_folded, keys))
 
     def get(self, *keys: str) -> Any:
         """The value of the first of `keys` that is there."""
-        return next((self._values[name] for name in map(fold_key, keys) if name in self._values), None)
+        for key in keys:
+            if (value := self._values.get(_folded(key))) is not None:
+                return value
+        return None
 
     def text(self, *keys: str) -> str:
         return as_text(self.get(*keys))
 
     def flag(self, key: str) -> bool:
-        return str(self.get(key)).strip().lower() in ("true", "1", "yes")
+        value = self.get(key)
+        return value is not None and str(value).strip().lower() in ("true", "1", "yes")
 
     def count(self, *keys: str) -> int:
         """A whole number, perhaps written as text. Anything else is 0."""
@@ -42,7 +50,7 @@ class Fields:
     def tag(self, *keys: str) -> str:
         """A value that names a kind, folded as keys are: `tool_use` and `toolUse` are both `tooluse`."""
         value = self.get(*keys)
-        return fold_key(value) if isinstance(value, str) else ""
+        return _folded(value) if isinstance(value, str) else ""
 
     def child(self, *path: str) -> "Fields":
         found = self

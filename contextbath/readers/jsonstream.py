@@ -11,10 +11,12 @@ from contextbath.files import MEGABYTE, check_size, naming, read_rest, utf8_size
 from contextbath.values import MAX_DEPTH, TOO_DEEP, is_too_deep
 
 CHUNK = 1 << 16
-# Joined files leave byte-order marks between values, and a crash can leave zeros at the end.
+NUL_PADDING = "run of NUL bytes, as a crash leaves"
+# Joined files leave byte-order marks between values, and a crash can leave zeros anywhere.
 _BLANK = re.compile(r"[\s\ufeff\0\x1a]*")
 _BLANK_OR_COMMA = re.compile(r"[\s\ufeff\0\x1a,]*")
 _CUT_TOKEN = re.compile(r"[-+.\w\\]{0,12}[\s\0]*")
+_LINE_END_OR_NUL = re.compile(r"\n|\0\0")
 _LONGEST_TOKEN = 16
 _HINTS = {
     "'": "JSON needs double quotes",
@@ -37,7 +39,11 @@ class Item(NamedTuple):
     """It belongs to the array that opens the stream."""
 
 
-class _CutShortError(InputError):
+class _BrokenError(InputError):
+    """The text is not JSON."""
+
+
+class _CutShortError(_BrokenError):
     """The stream ends on the line where a value began."""
 
 
@@ -48,19 +54,29 @@ class JsonStream:
         self._stream, self._max_megabytes = stream, max_megabytes
         self._text, self._at, self._ended = head, 0, False
         self._line = self._column = 1
+        self._padded_lines: set[int] = set()
         self._decode = json.JSONDecoder().raw_decode
 
     def items(self, skipped: Counter[str]) -> Iterator[Item]:
         if self._next_character(_BLANK) == "[":
             yield from self._array_items()
+            is_first = False
         else:
-            yield self._item(in_array=False)
-        while self._next_character(_BLANK_OR_COMMA):
+            is_first = True
+        while (is_first and not self._padded_lines) or self._next_character(_BLANK_OR_COMMA):
+            line = self._line
             try:
                 yield self._item(in_array=False)
-            except _CutShortError:
-                skipped["half-written last line"] += 1
-                return
+            except _BrokenError as error:
+                if self._line == line and self._pass_damage():
+                    skipped["line cut by NUL bytes"] += 1
+                elif isinstance(error, _CutShortError) and not is_first:
+                    skipped["half-written last line"] += 1
+                    break
+                else:
+                    raise
+            is_first = False
+        skipped[NUL_PADDING] += len(self._padded_lines)
 
     def load_rest(self) -> None:
         """Where the rest is all one transcript, this refuses too large a one before any time goes on parsing it."""
@@ -88,11 +104,24 @@ class JsonStream:
             gap = blank.match(self._text, self._at)
             end = gap.end() if gap else self._at
             passed += end - self._at
+            is_padded = self._text.find("\0", self._at, end) >= 0
             self._move(end)
+            if is_padded:
+                self._padded_lines.add(self._line)
             if end < len(self._text) or self._ended:
                 return self._text[end : end + 1]
             self._check(passed)
             self._read(CHUNK)
+
+    def _pass_damage(self) -> bool:
+        """Move past the part of a line that comes before NUL bytes, or that is left after them."""
+        while not (stop := _LINE_END_OR_NUL.search(self._text, self._at)) and not self._ended:
+            self._check(len(self._text) - self._at)
+            self._read(CHUNK + len(self._text))
+        if not (stop and stop[0] == "\0\0") and self._line not in self._padded_lines:
+            return False
+        self._move(stop.start() if stop else len(self._text))
+        return True
 
     def _item(self, in_array: bool) -> Item:
         value, end = self._value()
@@ -133,9 +162,9 @@ class JsonStream:
         culprit = self._text[error.pos : error.pos + 1]
         self._move(error.pos)
         if cut and culprit not in ("}", "]") and (opens_value or not culprit):
-            return (_CutShortError if on_last_line else InputError)(self._fault("it ends too early"))
+            return (_CutShortError if on_last_line else _BrokenError)(self._fault("it ends too early"))
         cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
-        return InputError(self._fault(f"{cause} ({_HINTS[culprit]})" if culprit in _HINTS else cause))
+        return _BrokenError(self._fault(f"{cause} ({_HINTS[culprit]})" if culprit in _HINTS else cause))
 
     def _check(self, size: int) -> None:
         if size > self._max_megabytes * MEGABYTE:

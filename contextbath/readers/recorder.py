@@ -21,11 +21,12 @@ class Recorder:
     def call(
         self, usage: Usage, when: Any, model: str, branch: Branch = "main", *, reply_id: str = "", at: int | None = None
     ) -> None:
-        """Note a call before its reply is added, or else give `at`. For one `reply_id`, the last usage stands."""
+        """Note a call before its reply is added, or give `at`. For one `reply_id`, the last usage and `at` stand."""
+        message = self._message_count() if at is None else at
         if earlier := self._calls.get(reply_id):
-            self._calls[reply_id] = earlier._replace(usage=usage if any(usage) else earlier.usage)
+            usage = usage if any(usage) else earlier.usage
+            self._calls[reply_id] = earlier._replace(usage=usage, message=earlier.message if at is None else at)
         else:
-            message = self._message_count() if at is None else at
             self._calls[reply_id or len(self._calls)] = ModelCall(message, moment(when), model, usage, branch)
 
     def compaction(self, when: Any, trigger: str = "", tokens_before: int = 0, is_partial: bool = False) -> None:

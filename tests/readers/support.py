@@ -6,7 +6,7 @@ from contextbath.request import Request
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = Path(__file__).parent / "fixtures"
-JSON_FIXTURES = sorted(path for path in FIXTURES.iterdir() if path.suffix != ".md")
+JSON_FIXTURES = sorted(path for path in FIXTURES.iterdir() if path.suffix not in (".md", ".csv"))
 
 
 def outline(request: Request) -> list[str]:

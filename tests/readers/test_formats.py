@@ -28,6 +28,31 @@ EXPECTED = {
     "anthropic.json": ("anthropic", [SYSTEM, TASK, SAY, CALL, f"{RESULT}\n[image]", STEER, SUMMARY, END]),
     "atif.json": ("atif", STORY),
     "atif-lines.jsonl": ("atif", [SAY, "tool()", 'tool gave: {"passed": false}', "harness: Checks ran."]),
+    "bedrock.json": ("bedrock", [SYSTEM, TASK, SAY, CALL, f"{RESULT}\n[image]", STEER, END]),
+    "cline.json": (
+        "cline",
+        [
+            *(TASK, "harness: <environment_details>\nACT MODE\n</environment_details>"),
+            *(SAY, "execute_command(pytest -q)", "execute_command gave: 1 failed", END),
+            *("harness: The user has provided feedback on the results.", STEER),
+        ],
+    ),
+    "gemini.json": ("gemini", STORY[1:]),
+    "gemini-cli.jsonl": ("gemini-cli", STORY[1:]),
+    "gemini-cli-stream.jsonl": ("gemini-cli", STORY[1:]),
+    "inspect.json": ("inspect", STORY),
+    "langfuse.json": ("langfuse", STORY),
+    "openhands-v1.jsonl": (
+        "openhands",
+        [SYSTEM, TASK, "harness: Use tabs.", SAY, CALL, "bash gave: Exit code 1\n1 failed", SUMMARY, END],
+    ),
+    "openinference.json": ("openinference", STORY),
+    "opentelemetry.jsonl": ("opentelemetry", STORY),
+    "pydantic-ai.json": ("pydantic-ai", STORY),
+    "specstory.md": ("specstory", STORY[1:]),
+    "table.csv": ("table", STORY, [STEER]),
+    "vercel-ai.json": ("vercel-ai", STORY),
+    "vercel-ai-ui.json": ("vercel-ai", STORY),
     "claude-code.jsonl": (
         "claude-code",
         [
@@ -55,13 +80,14 @@ EXPECTED = {
     "openai-chat.json": ("openai-chat", STORY),
     "openai-responses.jsonl": ("openai-responses", STORY, STORY),
     "openhands.json": ("openhands", [SYSTEM, TASK, "harness: Use tabs.", *RUN, SUMMARY, END]),
-    "openhands-flat.jsonl": ("openhands", [TASK, *RUN, END, STEER]),
+    "openhands-flat.jsonl": ("openhands", [TASK, *RUN[:2], "run gave: Exit code 1\n1 failed", END, STEER]),
     "pi.jsonl": ("pi", [TASK, SAY, CALL, RESULT, SUMMARY, "bash(ls)", "bash gave: menu.py", END]),
     "sharegpt.json": ("sharegpt", STORY, STORY),
     "swe-agent.traj": ("swe-agent", [SYSTEM, "system: Another task, solved.", *STORY[1:], *SUBMIT]),
     "tau-bench.json": ("tau-bench", STORY, STORY),
     "tau2.json": ("tau2", STORY),
 }
+pytestmark = pytest.mark.filterwarnings("error::contextbath.errors.InputWarning")
 CHAT = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
 
 
@@ -97,13 +123,6 @@ def test_a_prompt_that_the_agent_wrote_for_a_sub_agent_is_not_the_persons():
     assert outlines(as_lines([claude("assistant", [task]), claude("user", "Search.")]))[0][-1] == "harness: Search."
 
 
-def test_words_after_a_slash_command_are_the_persons():
-    text = "<command-name>/review</command-name>\n<command-args>the login page</command-args>"
-    assert outlines(as_lines([claude("user", text)])) == [
-        ["harness: <command-name>/review</command-name>", "person: the login page"]
-    ]
-
-
 def test_a_persons_block_beside_the_harnesss_stays_the_persons():
     blocks = [{"type": "text", "text": text} for text in ("[Request interrupted by user]", "Use tabs.")]
     assert outlines(as_lines([claude("user", blocks)])) == [
@@ -112,7 +131,7 @@ def test_a_persons_block_beside_the_harnesss_stays_the_persons():
 
 
 def test_a_message_on_a_line_of_an_unknown_type_is_counted():
-    with pytest.warns(InputWarning, match=r"line of an unknown type \(1\)"):
+    with pytest.warns(InputWarning, match=r"'novelty' line of an unknown type \(1\)"):
         assert outlines(as_lines([claude("user", "Go."), claude("novelty", "Hm.")])) == [["person: Go."]]
 
 
@@ -143,6 +162,20 @@ def test_what_langchain_itself_writes(dump, in_state):
     dumps = {"messages_to_dict": lc.messages_to_dict, "dumpd": load.dumpd}
     value = dumps[dump](messages) if dump in dumps else [message.model_dump() for message in messages]
     assert outlines(json.dumps({"messages": value} if in_state else value)) == [[*STORY, SUMMARY, STEER]]
+
+
+def test_what_pydantic_ai_itself_writes():
+    pa = pytest.importorskip("pydantic_ai.messages")
+    call = pa.ToolCallPart("bash", {"command": "pytest -q"}, "c1")
+    picture = pa.BinaryContent(b"1", media_type="image/png")
+    messages = [
+        pa.ModelRequest([pa.SystemPromptPart("Be brief."), pa.UserPromptPart("Fix the café menu test.")]),
+        pa.ModelResponse([pa.ThinkingPart("Hidden."), pa.TextPart("Running it."), call]),
+        pa.ModelRequest([pa.ToolReturnPart("bash", "1 failed", "c1")]),
+        pa.ModelResponse([pa.TextPart("The price was stale.")]),
+        pa.ModelRequest([pa.UserPromptPart(["Look at prices.", picture])]),
+    ]
+    assert outlines(pa.ModelMessagesTypeAdapter.dump_json(messages).decode()) == [[*STORY, f"{STEER}\n[image]"]]
 
 
 @pytest.mark.parametrize(

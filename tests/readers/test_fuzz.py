@@ -52,7 +52,7 @@ def assert_read_or_refused(reader, source):
 
 
 @pytest.mark.parametrize("path", JSON_FIXTURES, ids=lambda path: path.name)
-@seeded
+@settings(seeded, max_examples=40)
 @given(data=st.data())
 def test_a_fixture_with_its_structure_changed(path, data):
     values = values_of(path)

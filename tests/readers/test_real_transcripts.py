@@ -41,3 +41,12 @@ def test_every_result_follows_its_call_and_every_request_round_trips(requests_by
                 calls.update(call.id for call in message.tool_calls)
                 assert message.role != "tool" or message.tool_call_id in calls, name
             assert Request.of(request.to_dict()) == request, name
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped. sub-agent message", "error:.*(not read|unknown)")
+def test_traces_and_specstory_match_their_counts(shared):
+    folder = shared / "more-formats"
+    for name, counts in json.loads((folder / "counts.json").read_text(encoding="utf-8")).items():
+        cases = list(stream_cases([folder / name]))
+        results = sum(message.role == "tool" for case in cases for message in case.request.messages)
+        assert {"transcripts": len(cases), "toolResults": results} == counts, name

@@ -106,6 +106,41 @@ def test_pi_and_atif_give_their_usage(case_of):
     assert case_of([trajectory]).recording.calls == (ModelCall(0, None, "m", Usage(7, 2)),)
 
 
+@pytest.mark.parametrize(
+    ("name", "calls"),
+    [
+        ("pydantic-ai.json", [(2, Usage(10, 20, output=4))]),
+        ("gemini-cli.jsonl", [(1, Usage(10, 20, output=4))]),
+        ("opentelemetry.jsonl", [(2, Usage(10)), (4, Usage(30))]),
+        ("langfuse.json", [(2, Usage(5, 20, output=2)), (4, Usage(5, 20, output=2))]),
+    ],
+)
+def test_other_formats_give_their_usage(name, calls):
+    recorded = next(stream_cases([FIXTURES / name])).recording.calls
+    assert [(call.message, call.usage) for call in recorded] == calls
+    assert {call.model for call in recorded} == {"m"}
+
+
+def test_a_call_points_at_its_first_message_though_its_thinking_came_earlier(case_of):
+    lines = [reply("a", [{"type": "thinking", "thinking": "Hm."}], 1), claude("user", "Wait."), reply("a", "Yes?", 2)]
+    assert [call.message for call in case_of(lines).recording.calls] == [1]
+
+
+def test_the_calls_of_undone_turns_are_kept_and_marked(case_of):
+    lines = [
+        *(claude("user", "Go.", uuid="1", parentUuid="0"), reply("a", "Gone.", 1, uuid="2", parentUuid="1")),
+        *(claude("user", "Stay.", uuid="3", parentUuid="0"), reply("b", "Here.", 2, uuid="4", parentUuid="3")),
+    ]
+    assert [(call.message, call.branch) for call in case_of(lines).recording.calls] == [(0, "rewound"), (1, "main")]
+    lines = [
+        *(codex_says("user", "Go."), codex_says("assistant", "Gone."), count(10, 0, 1)),
+        codex("thread_rolled_back", "event_msg", num_turns=1),
+        *(codex_says("user", "Stay."), codex_says("assistant", "Here."), count(25, 0, 3)),
+    ]
+    calls = case_of(lines).recording.calls
+    assert [(call.message, call.branch, call.usage.input) for call in calls] == [(0, "rewound", 10), (1, "main", 15)]
+
+
 def test_no_usage_is_no_call_and_a_case_file_stores_none(case_of):
     assert next(stream_cases([FIXTURES / "openai-chat.json"])).recording == Recording()
     assert not case_of([claude("user", "Go."), claude("assistant", "Done.")]).recording.calls

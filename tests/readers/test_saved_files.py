@@ -36,7 +36,7 @@ def shouted(value):
         return value
     found = {}
     for key, item in value.items():
-        is_payload = key in ("arguments", "input", "args", "action", "content") and isinstance(item, dict)
+        is_payload = key in ("arguments", "input", "args", "parameters", "action", "content") and isinstance(item, dict)
         found[key.upper()] = item.upper() if key in ("role", "from") else item if is_payload else shouted(item)
     return found
 

@@ -18,14 +18,18 @@ def owns_record(record: Fields) -> bool:
 def read_record(record: Fields) -> Iterator[Transcript]:
     body = _body(record)
     messages = body.children("messages")
-    format = format_of_events(messages) or openai_chat
+    reply = _converse_reply(record)
+    format = format_of_events([*messages, *reply]) or openai_chat
     if record.child("info").has("mini_version"):
         format = mini_swe_agent
     elif format is openai_chat and body.has("system"):
         format = anthropic
     transcript = Transcript(format.NAME)
-    transcript.system(body.get("system"))
-    format.read_events(messages, transcript)
+    system = body.get("system")
+    transcript.system(
+        [part for part in system if not Fields(part).has("cachePoint")] if isinstance(system, list) else system
+    )
+    format.read_events([*messages, *reply], transcript)
     response = record.child("response") if record.has("response") else record
     for choice in response.peek("choices")[:1]:
         if choice.has("message"):
@@ -35,7 +39,15 @@ def read_record(record: Fields) -> Iterator[Transcript]:
     yield transcript
 
 
+def _converse_reply(record: Fields) -> list[Fields]:
+    """Bedrock's response, beside the request or in an invocation log."""
+    holders = (record, record.child("response"), record.child("output", "outputBodyJson"), record.child("modelOutput"))
+    replies = (holder.child("output", "message") for holder in holders)
+    return [reply for reply in replies if reply.has("role")]
+
+
 def _body(record: Fields) -> Fields:
-    """Batch files and LangGraph states hold the messages one level down."""
-    inner = (record.child(key) for key in ("body", "params", "values", "channel_values"))
+    """Batch files, invocation logs and LangGraph states hold the messages further down."""
+    keys = ("body", "params", "values", "channel_values", "modelInput")
+    inner = [*map(record.child, keys), record.child("input", "inputBodyJson")]
     return record if record.has("messages") else next((body for body in inner if body.has("messages")), record)

@@ -1,17 +1,21 @@
-"""Claude Code sessions and the Agent SDK's stream: one event a line, read in file order."""
+"""Claude Code sessions and the Agent SDK's stream: one event a line."""
 
 import re
 from collections import deque
 
 from contextbath.messages import message_text
+from contextbath.readers.events import once
 from contextbath.readers.fields import Fields
+from contextbath.readers.formats.claude_branches import rewound_lines
+from contextbath.readers.job import Lineage
 from contextbath.readers.recorder import anthropic_usage
 from contextbath.readers.transcript import Transcript
 from contextbath.recording import Branch
+from contextbath.speakers import by_speaker, typed_command
 
 NAME = "claude-code"
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>\s*\Z", re.DOTALL)
-_SETTING = re.compile(r"[\w.-]*")
+# Lines that show the person what goes on, and attachments such as lists of skills, which the harness sends anew.
+_BOOKKEEPING = ("system", "progress", "attachment", "queueoperation", "summary", "result", "streamevent", "lastprompt")
 _SHELL_INPUT = re.compile(r"<bash-input>(.*)</bash-input>\s*", re.DOTALL)
 _SHELL_TAGS = re.compile(r"</?bash-std(?:out|err)>")
 _SLASH_COMMAND = re.compile(r"\s*/[\w:-]+(?:\s|\Z)")
@@ -25,30 +29,40 @@ def read_events(events: list[Fields], transcript: Transcript) -> None:
     # A sub-agent has a context of its own. In its own file, that is the transcript.
     has_main_line = any(owns_event(event) and not _is_sub_agent(event) for event in events)
     has_attachments = any(map(_is_queued_prompt, events))
+    transcript.lineage = _lineage(events)
+    transcript.ignore(*(event for event in events if event.tag("type") in _BOOKKEEPING))
+    transcript.ignore(*(event.get("toolUseResult") for event in events))
+    events = once(events, "uuid")
+    side = {at for at, event in enumerate(events) if has_main_line and _is_sub_agent(event)}
+    main = [Fields(None) if at in side else event for at, event in enumerate(events)]
+    following = [*main[1:], Fields(None)]
+    rewound = rewound_lines(main, [at for at, event in enumerate(main) if _is_prompt(event, following[at])])
     session = _Session(transcript)
-    for event in events:
-        kind = event.tag("type")
-        if has_main_line and _is_sub_agent(event):
-            transcript.skipped["sub-agent message"] += owns_event(event)
-            _record_call(event, transcript, "side")
+    for at, event in enumerate(events):
+        kind, transcript.origin = event.tag("type"), event.text("uuid")
+        if at in side or at in rewound:
+            transcript.skipped["sub-agent message"] += at in side and owns_event(event)
+            transcript.ignore(event)
+            _record_call(event, transcript, "side" if at in side else "rewound")
         elif kind == "system" and event.tag("subtype").endswith("compactboundary"):
             _record_compaction(event, transcript)
         elif kind == "assistant":
             session.assistant(event)
         elif kind == "user":
-            session.user(event)
+            session.user(event, following[at])
         elif kind == "queueoperation" and not has_attachments:
             session.queue(event)
         elif _is_queued_prompt(event):
             _read_queued_prompt(event.child("attachment"), transcript)
         elif not kind or event.child("message").has("role"):
-            transcript.skipped["line of an unknown type"] += 1
+            transcript.skip("line of an unknown type", event.text("type"))
 
 
 class _Session:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._reply_id = ""
+        self._begun: set[str] = set()
         self._delegated: set[str] = set()
         self._queued: deque[str] = deque()
 
@@ -60,14 +74,17 @@ class _Session:
         reply_id = message.text("id")
         if not reply_id or reply_id != self._reply_id:
             self._transcript.end_reply()
-        _record_call(event, self._transcript)
+        at = self._transcript.length
         self._transcript.add(message, joins=True)
+        # A reply's thinking leaves no message, and other lines may come between it and the rest.
+        _record_call(event, self._transcript, at=None if reply_id in self._begun else at)
+        self._begun.update([reply_id] if reply_id and self._transcript.length > at else [])
         self._reply_id = reply_id
         self._delegated.update(block.child("input").text("prompt") for block in message.peek("content"))
 
-    def user(self, event: Fields) -> None:
+    def user(self, event: Fields, following: Fields) -> None:
         message, transcript = _message(event), self._transcript
-        if any(block.tag("type") == "toolresult" for block in message.peek("content")):
+        if _holds_results(message):
             transcript.add(message)
             return
         text = message_text(message.get("content"))
@@ -80,7 +97,8 @@ class _Session:
         elif _SHELL_TAGS.match(text):
             transcript.result(_SHELL_TAGS.sub("", text.replace("</bash-stdout>", "\n")).strip(), name="Bash")
         elif text.lstrip().startswith("<command-") and len(message.peek("content")) < 2:
-            self._slash_command(text)
+            typed = typed_command(text, _text(following))
+            (transcript.person if typed else transcript.harness)(typed or text)
         else:
             transcript.add(message)
 
@@ -96,22 +114,45 @@ class _Session:
             if operation == "remove" and not _SLASH_COMMAND.match(text):
                 self._transcript.user(text)
 
-    def _slash_command(self, text: str) -> None:
-        """What follows a command is the person's request, unless it is one plain word, as in `/model opus`."""
-        arguments = _COMMAND_ARGUMENTS.match(text, max(0, text.find("<command-args>")))
-        if arguments and not _SETTING.fullmatch(arguments[1].strip()):
-            self._transcript.harness(text[: arguments.start()].strip())
-            self._transcript.person(arguments[1])
-        else:
-            self._transcript.harness(text)
+
+def _is_prompt(event: Fields, following: Fields) -> bool:
+    """A line that the person can rewind to."""
+    if event.tag("type") != "user" or event.flag("isCompactSummary") or not _is_from_person(event):
+        return False
+    if _holds_results(event.child("message")):
+        return False
+    text = _text(event)
+    if text.lstrip().startswith("<command-"):
+        return bool(typed_command(text, _text(following)))
+    return any(speaker is None for speaker, _ in by_speaker(_texts(event), after_reply=False))
 
 
-def _record_call(event: Fields, transcript: Transcript, branch: Branch = "main") -> None:
+def _holds_results(message: Fields) -> bool:
+    return any(block.tag("type") == "toolresult" for block in message.peek("content"))
+
+
+def _texts(event: Fields) -> list[str]:
+    content = event.child("message").get("content") or event.get("content")
+    return [message_text([block]) for block in (content if isinstance(content, list) else [content])]
+
+
+def _text(event: Fields) -> str:
+    return "\n".join(_texts(event))
+
+
+def _lineage(events: list[Fields]) -> Lineage:
+    """A fork's copied lines keep their ids, and may keep their session's."""
+    session = next((event.text("sessionId") for event in reversed(events) if event.has("sessionId")), "")
+    parent = next((event.child("forkedFrom").text("sessionId") for event in events if event.has("forkedFrom")), "")
+    return Lineage(session, parent)
+
+
+def _record_call(event: Fields, transcript: Transcript, branch: Branch = "main", at: int | None = None) -> None:
     """Each line of a reply repeats its usage, and only the last has all of its output."""
     message = event.child("message")
     if event.tag("type") == "assistant" and message.tag("model") != "<synthetic>":
         usage, model = anthropic_usage(message.child("usage")), message.text("model")
-        transcript.record.call(usage, event.get("timestamp"), model, branch, reply_id=message.text("id"))
+        transcript.record.call(usage, event.get("timestamp"), model, branch, reply_id=message.text("id"), at=at)
 
 
 def _record_compaction(event: Fields, transcript: Transcript) -> None:

@@ -6,17 +6,28 @@ from contextbath.readers.fields import Fields
 from contextbath.readers.formats import (
     anthropic,
     atif,
+    bedrock,
     claude_code,
+    cline,
     codex,
+    codex_exec,
     copilot,
+    gemini,
+    gemini_cli,
+    gemini_stream,
+    genai_messages,
+    inspect_log,
     langchain,
     mini_swe_agent,
     openai_chat,
     openai_responses,
     openhands,
+    openhands_v1,
     pi,
+    pydantic_ai,
     sharegpt,
     tau2,
+    vercel,
 )
 from contextbath.readers.transcript import Transcript
 
@@ -30,8 +41,9 @@ class LogFormat(Protocol):
 
 # The most particular first: many formats hold some plain chat messages too.
 FORMATS: tuple[LogFormat, ...] = (
-    *(claude_code, codex, copilot, pi, atif, openhands, sharegpt),
-    *(langchain, tau2, mini_swe_agent, openai_responses, anthropic, openai_chat),
+    *(claude_code, codex, codex_exec, copilot, pi, atif, openhands_v1, openhands, sharegpt, gemini_cli, gemini_stream),
+    *(pydantic_ai, langchain, tau2, mini_swe_agent, inspect_log, genai_messages, vercel, gemini, bedrock, cline),
+    *(openai_responses, anthropic, openai_chat),
 )
 
 

@@ -30,6 +30,7 @@ def owns_event(event: Fields) -> bool:
 def read_events(events: list[Fields], transcript: Transcript) -> None:
     for message in events:
         role, text = message.tag("role"), _text(message)
+        transcript.ignore(message.get("extra"))
         if message.tag("object") == "response":
             openai_responses.read_events(message.children("output"), transcript)
         elif role == "exit" or (role == "user" and text.startswith(_OUTPUT_OPENINGS)):

@@ -2,12 +2,25 @@
 
 from collections.abc import Iterator
 
+from contextbath.readers.blocks import with_outcome
 from contextbath.readers.fields import Fields
 from contextbath.readers.transcript import Transcript
 
 NAME = "openai-responses"
-_OWN_ITEMS = {"functioncall", "functioncalloutput", "customtoolcall", "localshellcall", "shellcall", "websearchcall"}
-_NEVER_SHOWN = {"reasoning", "compaction", "compactionsummary", "mcplisttools", "ghostsnapshot"}
+_OWN_ITEMS = {
+    "functioncall",
+    "functioncalloutput",
+    "customtoolcall",
+    "localshellcall",
+    "shellcall",
+    "websearchcall",
+    "additionaltools",
+    "mcpcall",
+    "computercall",
+    "filesearchcall",
+    "applypatchcall",
+}
+_NEVER_SHOWN = {"reasoning", "compaction", "compactionsummary", "mcplisttools", "ghostsnapshot", "additionaltools"}
 
 
 def owns_event(event: Fields) -> bool:
@@ -48,19 +61,39 @@ def read_events(events: list[Fields], transcript: Transcript) -> None:
 
 def read_item(item: Fields, transcript: Transcript) -> None:
     kind, call_id = item.tag("type"), item.get("call_id", "id")
-    if item.has("role") or kind == "message":
+    if kind in _NEVER_SHOWN or (item.has("record_type") and not kind and not item.has("role")):
+        transcript.ignore(item)
+    elif kind == "message" or (item.has("role") and (not kind or item.has("content"))):
         transcript.add(item)
+    elif kind == "agentmessage" and item.has("author"):
+        transcript.harness(item.get("content"))
     elif kind.endswith(("calloutput", "callresult", "searchoutput")):
-        transcript.result(item.get("output", "tools"), call_id)
+        _read_output(item, transcript)
     elif kind.endswith("call"):
         name = item.text("name") or item.text("type").lower().removesuffix("_call")
         arguments = item.get("arguments", "input", "action", "actions", "operation", "code", "queries")
         call_id = transcript.call(name, arguments, call_id)
         # Tools that the provider runs carry their own result.
-        if result := item.get("output", "outputs", "results", "error"):
-            transcript.result(result, call_id)
-    elif kind not in _NEVER_SHOWN and not item.has("record_type"):
-        transcript.skipped["item of an unknown type"] += 1
+        failed = item.tag("status") == "failed" or bool(item.get("error"))
+        if (result := item.get("output", "outputs", "results", "error")) or failed:
+            transcript.result(result or item.get("error"), call_id, failed=failed)
+    elif not item.has("record_type"):
+        transcript.skip("item of an unknown type", item.text("type"))
+
+
+def _read_output(item: Fields, transcript: Transcript) -> None:
+    """The shell tool gives each command's streams and outcome apart."""
+    output, runs = item.get("output", "tools"), item.peek("output") if isinstance(item.get("output"), list) else []
+    if runs and all(run.has("outcome") for run in runs):
+        output = "\n".join(
+            with_outcome(
+                "\n".join(filter(None, [run.text("stdout"), run.text("stderr")])),
+                failed=run.child("outcome").tag("type") == "timeout",
+                exit_code=run.child("outcome").get("exit_code"),
+            )
+            for run in runs
+        )
+    transcript.result(output, item.get("call_id", "id"), failed=item.tag("status") == "failed")
 
 
 def _request_of(record: Fields) -> Fields:

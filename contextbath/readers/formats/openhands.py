@@ -32,6 +32,7 @@ def owns_record(record: Fields) -> bool:
 def read_record(record: Fields) -> Iterator[Transcript]:
     transcript = Transcript(NAME)
     read_events(_history(record), transcript)
+    transcript.ignore(record.get("instance"), record.get("test_result"), record.get("report"))
     yield transcript
 
 
@@ -47,9 +48,18 @@ def read_events(events: list[Fields], transcript: Transcript) -> None:
             elif kind == "condense":
                 transcript.summary(event.get("content"))
             elif kind not in _SILENT:
-                transcript.result(event.get("content"), call_ids.get(event.text("cause")), event.get("observation"))
+                call_id, code = call_ids.get(event.text("cause")), _exit_code(event)
+                transcript.result(event.get("content"), call_id, event.get("observation"), kind == "error", code)
+            transcript.ignore(event.get("extras"), event.get("message"))
         else:
-            transcript.skipped["event without an action or observation"] += 1
+            transcript.skip("event without an action or observation")
+        transcript.ignore(event.get("tool_call_metadata"))
+
+
+def _exit_code(event: Fields) -> Any:
+    """A command that is still running has the code -1."""
+    codes = (holder.get("exit_code") for holder in (event, event.child("extras"), event.child("extras", "metadata")))
+    return next((code for code in codes if code not in (None, -1)), None)
 
 
 def _history(record: Fields) -> list[Fields]:

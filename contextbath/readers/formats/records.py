@@ -9,6 +9,7 @@ from contextbath.readers.formats import (
     atif,
     case_file,
     chat_record,
+    inspect_log,
     openai_responses,
     openhands,
     request_json,
@@ -29,7 +30,7 @@ class RecordFormat(Protocol):
 
 
 FORMATS: tuple[RecordFormat, ...] = (
-    *(case_file, tau2, tau_bench, atif, swe_agent, openhands, sharegpt),
+    *(case_file, inspect_log, tau2, tau_bench, atif, swe_agent, openhands, sharegpt),
     *(request_json, chat_record, openai_responses),
 )
 

@@ -39,7 +39,7 @@ def read_events(events: list[Fields], transcript: Transcript) -> None:
         elif source in ("observation", "tool", "function", "functionresponse"):
             transcript.result(text)
         else:
-            transcript.skipped["turn from an unknown speaker"] += 1
+            transcript.skip("turn from an unknown speaker", turn.text("from"))
 
 
 def _read_reply(text: str, transcript: Transcript) -> None:

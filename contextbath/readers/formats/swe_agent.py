@@ -31,4 +31,5 @@ def read_record(record: Fields) -> Iterator[Transcript]:
             transcript.call("bash", {"command": entry.text("action").strip()})
         else:
             transcript.add(entry)
+    transcript.ignore(record.get("trajectory"), record.get("replay_config"))
     yield transcript
