@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import contextbath
+from contextbath.cli.flags import columns_of
 from contextbath.errors import InputError
 from contextbath.workbench.running.functions import named_function
 
@@ -18,6 +19,7 @@ def run_options(arguments: Namespace) -> dict[str, Any]:
     options = {name: getattr(arguments, name, None) for name in ("tokenizer", "workers", "scheduler", "max_megabytes")}
     options |= {
         "judge": getattr(arguments, "judge", None),
+        "columns": columns_of(arguments),
         "cuts": getattr(arguments, "cut", None),
         "cache": not arguments.no_cache,
         "progress": not arguments.quiet,

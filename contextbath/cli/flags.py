@@ -24,6 +24,7 @@ def add_corpus(command: ArgumentParser, default: str, rules: str = _VARIANTS, cu
     command.add_argument("--cut", type=float, action="append", metavar="SHARE", help=where)
     add_running(command)
     add_size_limit(command)
+    add_columns(command)
 
 
 def add_running(command: ArgumentParser) -> None:
@@ -59,6 +60,22 @@ def add_page(command: ArgumentParser) -> None:
 def add_size_limit(command: ArgumentParser) -> None:
     limit = f"the largest transcript to read (default: {MAX_MEGABYTES:g})"
     command.add_argument("--max-megabytes", type=float, default=MAX_MEGABYTES, metavar="MB", help=limit)
+
+
+def add_columns(command: ArgumentParser) -> None:
+    meanings = "role, content, conversation, order, messages and so on"
+    about = f"which column of a table holds what, as in content=text: {meanings}. Repeatable"
+    command.add_argument("--column", action="append", metavar="MEANING=NAME", help=about)
+
+
+def columns_of(arguments: Namespace) -> dict[str, str] | None:
+    columns = {}
+    for pair in getattr(arguments, "column", None) or ():
+        meaning, _, name = pair.partition("=")
+        if not name.strip():
+            raise InputError(f"--column: expected MEANING=NAME, such as content=text; got {pair!r}")
+        columns[meaning] = name
+    return columns or None
 
 
 def percent_of(number: float) -> float:

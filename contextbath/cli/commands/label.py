@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from contextbath.cli.flags import add_size_limit
+from contextbath.cli.flags import add_columns, add_size_limit, columns_of
 from contextbath.cli.outputs import refuse_overwrite, say_written
 from contextbath.errors import InputError
 from contextbath.readers import find_files
@@ -23,6 +23,7 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--no-cache", action="store_true", help="neither read nor write cached replies")
     command.add_argument("--quiet", action="store_true", help="no progress bar")
     add_size_limit(command)
+    add_columns(command)
 
 
 def run(arguments: Namespace) -> int:
@@ -41,7 +42,7 @@ def run(arguments: Namespace) -> int:
     tokenizer = arguments.tokenizer or tokens.default_tokenizer()
     model = Model(arguments.model, tokenizer, not arguments.no_cache, not arguments.quiet)
 
-    transcripts = (case for _, case in named_cases(arguments.paths, arguments.max_megabytes))
+    transcripts = (case for _, case in named_cases(arguments.paths, arguments.max_megabytes, columns_of(arguments)))
     cases = file.lacking(cases_to_label(transcripts, tokens.counter(tokenizer), sorted(arguments.cut or CUTS)))
     carried, bare = [case for case in cases if has_probes(case)], [case for case in cases if not has_probes(case)]
     prompts, purpose = [labelling_prompt(case.request) for case in bare], "write labels"

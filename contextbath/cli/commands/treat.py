@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 import contextbath
 from contextbath.cases import Case
-from contextbath.cli.flags import RULES_HELP, add_size_limit
+from contextbath.cli.flags import RULES_HELP, add_columns, add_size_limit, columns_of
 from contextbath.cli.outputs import refuse_overwrite
 from contextbath.errors import InputError
 from contextbath.files import display
@@ -31,6 +31,7 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--last-turns", type=int, metavar="N", help="with --messages, turns to keep verbatim")
     command.add_argument("--out", metavar="FILE", help="also save the treatment, archive included")
     add_size_limit(command)
+    add_columns(command)
 
 
 def run(arguments: Namespace) -> None:
@@ -56,7 +57,8 @@ def run(arguments: Namespace) -> None:
 def _picked(arguments: Namespace) -> Case:
     """A number is a place in the file; failing that, `--pick` is an id."""
     found, number = None, 0
-    for number, case in enumerate(stream_cases([arguments.file], max_megabytes=arguments.max_megabytes), 1):
+    cases = stream_cases([arguments.file], max_megabytes=arguments.max_megabytes, columns=columns_of(arguments))
+    for number, case in enumerate(cases, 1):
         if arguments.pick == str(number):
             return case
         found = found or (case if arguments.pick in (None, case.id) else None)

@@ -2,15 +2,16 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
 from contextbath.cases import Case
 from contextbath.errors import InputError, InputWarning
-from contextbath.files import MAX_MEGABYTES, PathLike, display, naming
-from contextbath.readers import find_files, stream_cases
+from contextbath.files import MAX_MEGABYTES, PACKED_SUFFIXES, PathLike, display, naming
+from contextbath.readers import Columns, Histories, find_files, is_frame, stream_cases
 from contextbath.request import Request
 from contextbath.treatment.redact import redact
 from contextbath.values import fold_key
@@ -20,16 +21,19 @@ Item = PathLike | Case | Request | Mapping[str, Any]
 Corpora = Item | Iterable[Item]
 
 
-def named_cases(corpora: Corpora, max_megabytes: float = MAX_MEGABYTES) -> Iterator[tuple[str, Case]]:
+def named_cases(
+    corpora: Corpora, max_megabytes: float = MAX_MEGABYTES, columns: Columns = None
+) -> Iterator[tuple[str, Case]]:
     """Each case with the name of its corpus. Paths are read as they are needed."""
     is_one = isinstance(corpora, str | os.PathLike | Mapping | Request) or not isinstance(corpora, Iterable)
-    items: Any = [corpora] if is_one else corpora
+    items: Any = [corpora] if is_one or is_frame(corpora) else corpora
     for item in items if isinstance(items, list | tuple) else ():
         if isinstance(item, str | os.PathLike) and item != "-" and not os.path.exists(item):  # noqa: PTH110
-            find_files([item])  # a misspelt last path should not wait for all the others to be scored
+            find_files([item], columns=columns)  # a misspelt last path should not wait for all the others to be scored
     seen: set[str] = set()
+    read = partial(stream_cases, max_megabytes=max_megabytes, columns=columns, histories=Histories())
     for number, item in enumerate(items, 1):
-        for corpus, case in _cases(item, number, max_megabytes):
+        for corpus, case in _cases(item, number, read):
             name, copy = case.id, 1
             while name in seen:
                 copy += 1
@@ -53,10 +57,10 @@ def _warn_of_absent_quotes(case: Case) -> None:
             warnings.warn(f"{message} and count as lost, such as {redact(absent[0])[:80]!r}", InputWarning, 2)
 
 
-def _cases(item: Any, number: int, max_megabytes: float) -> Iterator[tuple[str, Case]]:
-    if isinstance(item, str | os.PathLike):
-        name = _corpus_name(item)
-        yield from ((name, case) for case in stream_cases([item], max_megabytes=max_megabytes))
+def _cases(item: Any, number: int, read: Callable[[Any], Iterator[Case]]) -> Iterator[tuple[str, Case]]:
+    if isinstance(item, str | os.PathLike) or is_frame(item):
+        name = _corpus_name(item) if isinstance(item, str | os.PathLike) else "table"
+        yield from ((name, case) for case in read(item))
         return
     with naming(f"case {number}"):
         is_case = isinstance(item, Case) or (isinstance(item, Mapping) and "request" in map(fold_key, item))
@@ -66,4 +70,4 @@ def _cases(item: Any, number: int, max_megabytes: float) -> Iterator[tuple[str, 
 
 def _corpus_name(path: PathLike) -> str:
     name = Path(display(path) if path == "-" else display(os.path.abspath(path))).name  # noqa: PTH100
-    return name.removesuffix(".gz").removesuffix(".jsonl").removesuffix(".json") or name
+    return reduce(str.removesuffix, (*PACKED_SUFFIXES, ".jsonl", ".json"), name) or name

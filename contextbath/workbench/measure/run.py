@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from contextbath.cases import Case
 from contextbath.errors import InputError, InputWarning
 from contextbath.files import MAX_MEGABYTES, PathLike
+from contextbath.readers import Columns
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment import tokens
 from contextbath.treatment.api import checked_budget
@@ -57,6 +58,7 @@ def evaluate(
     cache: bool | PathLike = True,
     progress: bool | None = None,
     max_megabytes: float = MAX_MEGABYTES,
+    columns: Columns = None,
     case_budgets: bool = True,
     judge: ModelSpec | None = None,
 ) -> Evaluation:
@@ -87,7 +89,7 @@ def evaluate(
     ):
         jobs = (
             _start(case, corpus, ready, settings, known, tasks, digests.setdefault(corpus, hashlib.sha256()))
-            for corpus, case, ready in written_ahead(named_cases(corpora, max_megabytes), chosen, settings)
+            for corpus, case, ready in written_ahead(named_cases(corpora, max_megabytes, columns), chosen, settings)
         )
         for job in _ahead(jobs, tasks.window):
             for packed in _finish(job, known):

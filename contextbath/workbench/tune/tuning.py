@@ -93,13 +93,13 @@ def tune(
 ) -> Tuning:
     """Tune on 70% of the transcripts and report on the rest. `recall` is the share of `metric` to hold.
 
-    `options` are the `workers`, `scheduler`, `cache` and `case_budgets` of `evaluate`.
+    `options` are the `workers`, `scheduler`, `cache`, `columns` and `case_budgets` of `evaluate`.
     """
     metric, base = metrics.metric_name(metric), Ruleset.load(rules)
     if metric == "reduction" or not 0 < recall <= 1 or trials < 1 or not 0 <= seed < 2**32:
         raise InputError("tune needs a metric of recall, a recall above 0 and at most 1, a trial, and a seed from 0")
     tokenizer = tokenizer or tokens.default_tokenizer()
-    cases = [case for _, case in named_cases(corpora, max_megabytes)]
+    cases = [case for _, case in named_cases(corpora, max_megabytes, options.pop("columns", None))]
     cases = cases if options.pop("case_budgets", True) else [replace(case, budget=None) for case in cases]
     held_out = _held_out(cases, seed)
     options |= {"tokenizer": tokenizer, "cuts": tuple(cuts), "details": False, "progress": False}
