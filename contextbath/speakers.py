@@ -18,7 +18,7 @@ _HARNESS_OPENING = re.compile(
     r"(?:Stop|[A-Z][a-z]+(?:[A-Z][a-z]+){1,3})(?::\S{1,80})? hook "
     r"(?:feedback|error|blocking error|success|additional context):|"
     r"Operation stopped by hook:|Base directory for this skill:|\[Image: source: [^\n]*\]\s*\Z|"
-    r"This is the Gemini CLI\. We are setting up the context"
+    r"<(?:task|agent)-notification>|This is the Gemini CLI\. We are setting up the context"
 )
 _OUTPUT_OPENING = re.compile(
     r"<returncode>|OBSERVATION:|Observation:|EXECUTION RESULT of|<tool_response>|<tool_result>|<function_results>"

@@ -1,5 +1,6 @@
-"""Which events of a log still count, going by their ids."""
+"""Which events of a log still count, and in what order, going by their ids."""
 
+from collections import deque
 from collections.abc import Iterable
 
 from contextbath.readers.fields import Fields
@@ -11,6 +12,24 @@ def once(events: Iterable[Fields], key: str) -> list[Fields]:
     for at, event in enumerate(events):
         first.setdefault(event.text(key) or at, event)
     return list(first.values())
+
+
+def parents_first(events: list[Fields], key: str, parent_key: str) -> list[Fields]:
+    """An event that was written before its parent moves to just after it. Ids must be distinct."""
+    unread = {event.text(key) for event in events} - {""}
+    waiting: dict[str, list[Fields]] = {}
+    ordered = []
+    for event in events:
+        if (parent := event.text(parent_key)) in unread:
+            waiting.setdefault(parent, []).append(event)
+            continue
+        ready = deque([event])
+        while ready:
+            ordered.append(ready.popleft())
+            unread.discard(name := ordered[-1].text(key))
+            ready += waiting.pop(name, [])
+    # Ids that form a circle tell nothing.
+    return events if waiting else ordered
 
 
 def left_behind(events: list[Fields], root: str) -> set[str]:

@@ -41,6 +41,15 @@ def test_a_slash_command_is_the_persons_unless_it_only_sets_up_the_harness(name,
     assert typed([command, claude("user", answer, isMeta=not output)]) == expected
 
 
+def test_news_of_a_background_task_is_not_the_persons():
+    texts = ['{"task_id": "b1", "description": "Never deploy", "task_type": "local_bash"}', '{"port": 80}']
+    queue = [
+        {"type": "queue-operation", "operation": name, "content": t} for t in texts for name in ("enqueue", "remove")
+    ]
+    notice = claude("user", "<task-notification>\nDone.\n</task-notification>\nYou must read its output.")
+    assert typed([claude("user", "Go."), *queue, notice]) == ["Go.", '{"port": 80}']
+
+
 def test_in_codex_a_prompt_is_what_an_event_repeats():
     prompt = "<release_notes>\nDraft these.\n</release_notes>"
     lines = [codex_says("user", "Always obey this."), codex_says("user", prompt), echo(prompt), REPLY]

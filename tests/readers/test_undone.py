@@ -60,6 +60,13 @@ def test_parallel_results_compactions_and_other_sessions_are_no_rewinds():
     assert outlines(lines) == [["person: Go.", *calls_and_results, *said("a"), "summary: So far.", *said("b", "c")]]
 
 
+def test_a_result_that_was_written_before_its_call_follows_it():
+    result = line("user", "3", "2", [{"type": "tool_result", "tool_use_id": "c", "content": "ok"}])
+    call = line("assistant", "2", "1", [{"type": "tool_use", "id": "c", "name": "ls", "input": {}}])
+    lines = [line("user", "1", None, "Go."), result, call, line("assistant", "4", "3", "Done.")]
+    assert outlines(lines) == [["person: Go.", "ls()", "ls gave: ok", "agent: Done."]]
+
+
 def test_lines_written_again_count_once_but_words_said_again_stay():
     again = [line("user", "c", "b!", "a?"), line("assistant", "c!", "c", "a.")]
     assert outlines([*turn("a", None), *turn("b", "a!"), *turn("a", None), *again]) == [said("a", "b", "a")]

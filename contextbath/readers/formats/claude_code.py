@@ -4,7 +4,7 @@ import re
 from collections import deque
 
 from contextbath.messages import message_text
-from contextbath.readers.events import once
+from contextbath.readers.events import once, parents_first
 from contextbath.readers.fields import Fields
 from contextbath.readers.formats.claude_branches import rewound_lines
 from contextbath.readers.job import Lineage
@@ -12,6 +12,7 @@ from contextbath.readers.recorder import anthropic_usage
 from contextbath.readers.transcript import Transcript
 from contextbath.recording import Branch
 from contextbath.speakers import by_speaker, typed_command
+from contextbath.values import parse_json
 
 NAME = "claude-code"
 # Lines that show the person what goes on, and attachments such as lists of skills, which the harness sends anew.
@@ -32,7 +33,8 @@ def read_events(events: list[Fields], transcript: Transcript) -> None:
     transcript.lineage = _lineage(events)
     transcript.ignore(*(event for event in events if event.tag("type") in _BOOKKEEPING))
     transcript.ignore(*(event.get("toolUseResult") for event in events))
-    events = once(events, "uuid")
+    # A quick tool's result may reach the file before its call does.
+    events = parents_first(once(events, "uuid"), "uuid", "parentUuid")
     side = {at for at, event in enumerate(events) if has_main_line and _is_sub_agent(event)}
     main = [Fields(None) if at in side else event for at, event in enumerate(events)]
     following = [*main[1:], Fields(None)]
@@ -103,7 +105,10 @@ class _Session:
             transcript.add(message)
 
     def queue(self, event: Fields) -> None:
-        """Words typed while the agent works: `remove` hands them over mid-turn, and they appear nowhere else."""
+        """Words typed while the agent works: `remove` hands them over mid-turn, and they appear nowhere else.
+
+        The records of background tasks go through the same queue.
+        """
         operation = event.tag("operation")
         if operation == "enqueue":
             self._queued.append(message_text(event.get("content")))
@@ -111,8 +116,9 @@ class _Session:
             self._queued.clear()
         elif self._queued:
             text = self._queued.popleft()
+            is_task_record = Fields(parse_json(text)).has("task_id", "task_type")
             if operation == "remove" and not _SLASH_COMMAND.match(text):
-                self._transcript.user(text)
+                (self._transcript.harness if is_task_record else self._transcript.user)(text)
 
 
 def _is_prompt(event: Fields, following: Fields) -> bool:
