@@ -1,32 +1,43 @@
-"""Bytes to text, a block of lines at a time, so that a stream of any length decodes in one pass."""
+"""Bytes to text, as a stream."""
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
 from typing import IO, Any
 
 from contextbath.errors import InputError
 
-_BLOCK, _OPENING = 1 << 17, 512
-_DEFAULT = "utf-8-sig"
-_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_LATIN = ("cp1252", "cp1250", "cp1254")
-_OTHER_SCRIPTS = (
+_HEAD, _OPENING = 500_000, 512
+_GUESSED = (
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"),
     *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
 )
-# A wrong guess on a few accents takes "à la carte" for Cyrillic, so the usual encoding has the benefit of the doubt.
-_FEWEST_STRAY_BYTES, _WESTERN_ADVANTAGE = 6, 1.4
-_WORD_OF_ANOTHER_SCRIPT = re.compile(rb"([\x80-\xff])(?!\1)[\x80-\xff]{3}")
-_STRAY = re.compile("[\udc80-\udcff]")
-_CONTROLS = bytes([*range(9), *range(11, 32)])
-_NEVER_TYPED = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
-_PADDING = re.compile(rb"\0{4,}")
+_LEAST_CONFIDENCE = 0.2
+# chardet takes colour codes and padding for binary, and English lines outvote the others, so it is shown neither.
+_COLOUR_CODES, _PADDING = b"\a\b\x1b", re.compile(rb"\0\0\0\0+")
+_TELLING = re.compile(rb"[\x80-\xff]{2}|\0.{0,3}\0")
+_NEVER_TYPED = re.compile(rb"[\0-\6\x0e-\x19]")
 
 
 class BinaryError(InputError):
     """The file is not text."""
+
+
+def as_text_stream(stream: IO[bytes]) -> IO[str]:
+    """With `\\n` line ends."""
+    import chardet
+
+    head = stream.read(_HEAD)
+    sample = _PADDING.sub(b"", head.translate(None, _COLOUR_CODES))
+    lines = (line for line in sample.splitlines(keepends=True) if not line.isascii() or 0 in line)
+    evidence = b"".join(filter(_TELLING.search, lines))
+    guess = chardet.detect(evidence, include_encodings=("utf-8", "cp1252", *_GUESSED), compat_names=False)
+    if head.startswith(b"%PDF-") or (guess["encoding"] is None and _NEVER_TYPED.search(sample, 0, _OPENING)):
+        raise BinaryError("this is binary data, not text")
+    is_clear = guess["encoding"] in _GUESSED and guess["confidence"] >= _LEAST_CONFIDENCE
+    encoding = guess["encoding"] if is_clear else "utf-8-sig"
+    return io.TextIOWrapper(io.BufferedReader(_Rewound(head, stream)), encoding, errors="contextbath-1252")
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -38,73 +49,14 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("contextbath-1252", _as_windows_1252)
 
 
-def as_text_stream(stream: IO[bytes]) -> IO[str]:
-    """With `\\n` line ends."""
-    return io.TextIOWrapper(io.BufferedReader(_Chunks(map(str.encode, _decoded(stream)))), encoding="utf-8")
+class _Rewound(io.RawIOBase):
+    """A pipe cannot seek back over what was read of it."""
 
-
-def _decoded(stream: IO[bytes]) -> Iterator[str]:
-    name = legacy = _DEFAULT
-    decoder = codecs.getincrementaldecoder(name)("contextbath-1252")
-    for number, block in enumerate(iter(lambda: stream.read(_BLOCK) + stream.readline(_BLOCK), b"")):
-        if name in _WIDE:
-            found = name
-        elif not number and _is_wide_or_binary(block):
-            found = _guess(block[:_BLOCK], (*_WIDE, *_LATIN))
-        elif lines := _lines_that_are_not_utf_8(block):
-            if len(_STRAY.findall(lines.decode(errors="surrogateescape"))) >= _FEWEST_STRAY_BYTES:
-                legacy = _guess(lines, _LATIN + _OTHER_SCRIPTS if _WORD_OF_ANOTHER_SCRIPT.search(lines) else _LATIN)
-            found = legacy
-        else:
-            found = _DEFAULT
-        if found != name:
-            name, errors = found, "contextbath-1252" if found == _DEFAULT else "replace"
-            decoder = codecs.getincrementaldecoder(name)(errors)
-        yield decoder.decode(block)
-    yield decoder.decode(b"", final=True)
-
-
-def _guess(evidence: bytes, candidates: tuple[str, ...]) -> str:
-    import chardet
-
-    guesses = chardet.detect_all(evidence, ignore_threshold=True, include_encodings=candidates, compat_names=False)
-    best = max(guesses, key=lambda guess: guess["confidence"] * _WESTERN_ADVANTAGE ** (guess["encoding"] == "cp1252"))
-    if best["encoding"] is None:
-        raise BinaryError("this is binary data, not text")
-    return _DEFAULT if best["encoding"] == "cp1252" else best["encoding"]
-
-
-def _is_wide_or_binary(block: bytes) -> bool:
-    """chardet is asked only then, since it takes colour codes, padding and a first word such as "BM" for binary."""
-    opening = _PADDING.sub(b"", block[:_OPENING])
-    controls = len(opening) - len(opening.translate(None, _NEVER_TYPED))
-    is_marked = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"%PDF-", b"\x89PNG"))
-    return is_marked or opening.count(0) > 1 or opening.startswith(b"\0") or controls > 4 + len(opening) // 25
-
-
-def _lines_that_are_not_utf_8(block: bytes) -> bytes:
-    """Empty where most of what is not ASCII is UTF-8. The other lines stay out, as English would outvote these."""
-    try:
-        block.decode()
-    except UnicodeDecodeError:
-        text = block.decode(errors="surrogateescape")
-        if 2 * len(_STRAY.findall(text)) > len(text) - len(text.encode("ascii", "ignore")):
-            lines = "".join(f"\n{line}" for line in text.split("\n") if _STRAY.search(line))
-            return lines.encode(errors="surrogateescape").translate(None, _CONTROLS)
-    return b""
-
-
-class _Chunks(io.RawIOBase):
-    """An iterator of bytes as a stream."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._chunk = filter(None, chunks), io.BytesIO()
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if not (count := self._chunk.readinto(buffer)):
-            self._chunk = io.BytesIO(next(self._chunks, b""))
-            count = self._chunk.readinto(buffer)
-        return count
+        return self._head.readinto(buffer) or io.BytesIO(self._rest.read(len(buffer))).readinto(buffer)

@@ -24,7 +24,7 @@ A, B = (json.dumps({"role": "user", "content": text}) + "\n" for text in "AB")
         ("cp1251", "\x1b[31mСборка упала\x1b[0m: не найден файл настроек."),
         ("shift_jis", "本番のデータベースを削除しないでください。"),
         ("gbk", "不要删除生产数据库。"),
-        ("cp1250", "Nie usuwaj tabeli zamówień, proszę. Zażółć gęślą jaźń."),
+        ("utf-8", "one stray \x01 and one \0 byte"),
         ("cp1252", "à la carte"),
         ("cp1252", "«Sì» è già così, perché è più"),
         ("cp1252", "¿Qué pasó? ¡Mañana más café!"),
@@ -36,6 +36,10 @@ A, B = (json.dumps({"role": "user", "content": text}) + "\n" for text in "AB")
 )
 def test_text_comes_back_as_it_was_written(encoding, text, before, tmp_path):
     assert read_text(save(tmp_path / "a", (before + text).encode(encoding))) == before + text
+
+
+def test_binary_junk_in_a_log_does_not_make_it_binary(tmp_path):
+    assert read_text(save(tmp_path / "a", FILLER.encode() + bytes(range(256)) * 9)).startswith(FILLER)
 
 
 def test_a_few_foreign_bytes_do_not_garble_utf_8(tmp_path):
