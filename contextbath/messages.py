@@ -179,7 +179,9 @@ def _is_block(value: Any) -> bool:
 
 def _is_attachment(block: Json) -> bool:
     source = block.get("source")
-    return (isinstance(source, Mapping) and source.get("type") == "text") or block.get("type") == "text-plain"
+    return (isinstance(source, Mapping) and source.get("type") in ("text", "content")) or block.get(
+        "type"
+    ) == "text-plain"
 
 
 def _attached(text: str) -> str:
@@ -203,5 +205,7 @@ def _block_text(block: Any) -> str:
     source = part.get("source")
     if isinstance(source, Mapping) and source.get("type") == "text":
         return as_text(source.get("data"))
+    if isinstance(source, Mapping) and source.get("type") == "content":
+        return message_text(source.get("content"))
     media = _MEDIA.get(fold_key(part.get("type", "")))
     return f"[{media}]" if media else as_text(dict(block))
