@@ -29,10 +29,12 @@ def buckets(document: Document, verdicts: list[Verdict], kept: Container[int], w
         if source.part == "output" and source.tool != "harness" and source.call >= 0:
             results.append(_result_line(document, verdicts, at, with_ids))
         is_task = at in opening or source.section == markers.INFERRED
+        has_words = is_task and any(document.fragments[position].form == "sentence" for position in span)
+        quoted = ("quote", "code") if has_words else ("quote",)
         for position in span if source.part in NOTE_PARTS else ():
             kind, fragment = verdicts[position].kind, document.fragments[position]
             if kind not in ("duplicate", "listing"):
-                found[bucket(kind, position in kept, is_task and fragment.form != "quote")].append(fragment.text)
+                found[bucket(kind, position in kept, is_task and fragment.form not in quoted)].append(fragment.text)
     found["completedBranches"][:0] = results
     return found
 
