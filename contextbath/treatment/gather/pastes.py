@@ -7,7 +7,8 @@ from contextbath.treatment.wording import LOG_LINE
 
 _DOCUMENT = re.compile(
     r"^[ \t]*(?:<((?:document|attachment|attached|file|paste|pasted|email|log|quote)[\w-]{0,20})"
-    r'(?: [^<>\n]{0,200})?>|"""$)',
+    r'(?: [^<>\n]{0,200})?>|"""$'
+    r"|(?P<mail>(?:-{2,20} ?|Begin )(?:forwarded message|original message|mensagem (?:encaminhada|original)))[ :-]*+$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _FENCE = re.compile(r"[ \t]{0,40}+(?:```|~~~)[^`]*+$")
@@ -15,7 +16,8 @@ _MACHINE_LINE = re.compile(
     rf"\s{{0,40}}+(?:{LOG_LINE.pattern}|\{{\"|Traceback \(|File \"|at \S+ ?\(|[\w./-]{{1,200}}\.\w+:\d+[:)]"
     rf"|\[[\w .:/-]{{1,40}}\] "
     r"|[\w.]{1,80}(?:Error|Exception)\b|(?:error|warning|fatal|panic|remote)[:\[]|npm (?:ERR|WARN)|--- (?:FAIL|PASS)"
-    r"|(?:FAIL|PASS|FAILED|PASSED|ok) |diff --git |@@ -\d)"
+    r"|(?:FAIL|PASS|FAILED|PASSED|ok) |diff --git |@@ -\d|=== |E {3}|[❯➜✖✗✓✔] |\d+:\d+ +(?:error|warning) "
+    r"|(?:> )?[\w./@-]{1,60}@(?:\d+\.\d|[\w-]{1,40}[: ]\S{0,80} ?[%$#] ))"
 )
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_][^\W\d_'’]*+(?:['’][^\W\d_]+)?[.,:;!?]?(?!\S)")
 _DIGITS = re.compile(r"\d+")
@@ -28,8 +30,16 @@ def stretches(text: str) -> Iterator[tuple[bool, str]]:
     unclosed: set[str] = set()
     for opening in _DOCUMENT.finditer(text):
         closing = f"</{opening[1]}>" if opening[1] else '\n"""'
-        if opening.start() < at or closing in unclosed or _is_in_a_fence(text[at : opening.start()]):
+        if (
+            opening.start() < at
+            or (closing in unclosed and not opening["mail"])
+            or _is_in_a_fence(text[at : opening.start()])
+        ):
             continue
+        if opening["mail"]:
+            yield from _with_logs(text[at : opening.start()])
+            yield True, text[opening.start() :]
+            return
         if (end := text.find(closing, opening.end())) < 0:
             unclosed.add(closing)
             continue

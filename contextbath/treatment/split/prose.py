@@ -6,10 +6,15 @@ from itertools import accumulate
 
 from contextbath.treatment.markers import GAP, NOTE_MARKS
 from contextbath.treatment.model import Form, Fragment
-from contextbath.treatment.split.structure import FENCE, Row, prose_parents
+from contextbath.treatment.split.structure import CELLS, FENCE, Row, prose_parents
 
 _BULLET = re.compile(r"[ \t]{0,40}+(?:(?:[-*+•]|\d{1,3}[.)])[ \t]{1,4}(?=\S))?")
-_HEADING = re.compile(r"#{1,6} |</?[\w-]{1,40}>$|\*\*[^*]{1,80}\*\*:?(?: …)?$|[-=_*]{3,}$")
+_HEADING = re.compile(
+    r"#{1,6} |</?[\w-]{1,40}>$|\*\*[^*]{1,80}\*\*:?(?: …)?$|[-=_*]{3,}$"
+    r"|\[(?!(?:image|audio|video|file)\])[a-z][\w.\"-]{0,60}\](?: …)?$"
+)
+# A header, which has no number and no full stop, over two rows or more.
+_TABLE = re.compile(rf"^(?={CELLS.pattern})[^\d\n]++(?<![.?!:])(?:\n(?={CELLS.pattern}).++){{2,}}+", re.MULTILINE)
 _CODE = re.compile(r"\||\$ |>>> |Traceback \(|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|[{}\]]|(?:DEBUG|INFO|WARN|ERROR) ")
 _MARKS = rf"(?:{NOTE_MARKS.pattern})"
 _STOP = r"""[.!?]["'”’)\]*_]{0,4}+"""
@@ -96,7 +101,7 @@ def _joined(text: str, rows: list[Row]) -> list[Row]:
 
 
 def _lines(text: str) -> Iterator[Row]:
-    fence, stop = "", -1
+    fence, stop, table_end = "", -1, 0
     for line in text.split("\n"):
         start, stop = stop + 1, stop + 1 + len(line)
         if not (line := line.rstrip()):
@@ -117,8 +122,10 @@ def _lines(text: str) -> Iterator[Row]:
             form = "quote"
         elif _HEADING.match(line, indent):
             form = "heading"
-        elif _CODE.match(line, indent) or (indent >= 4 and line[-1] not in ".?!"):
+        elif start < table_end or _CODE.match(line, indent) or (indent >= 4 and line[-1] not in ".?!"):
             form = "code"
+        elif table := _TABLE.match(text, start):
+            form, table_end = "code", table.end()
         yield Row(start + len(lead), end, form, lead)
 
 
@@ -139,7 +146,7 @@ def _runs_on(text: str, start: int, stop: re.Match[str], following: int) -> bool
     if stop[0][0] == " ":
         return False
     before = text[max(start, stop.start() - 16) : stop.start()]
-    if stop[0][0] == "." and (_ABBREVIATION.search(before) or _INITIAL.search(before) or before.isdigit()):
+    if stop[0][0] == "." and (_ABBREVIATION.search(before) or _INITIAL.search(before) or before.lstrip("*").isdigit()):
         return True
     is_doubtful = len(stop[0]) > 1 or _ENDS_A_SENTENCE_TOO.search(before) is not None
     return is_doubtful and (text[following].islower() or text[following].isdigit())

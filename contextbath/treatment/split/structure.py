@@ -9,6 +9,7 @@ from contextbath.treatment.model import Form
 
 FENCE = re.compile(r"[ \t]{0,40}+(`{3,}+|~{3,}+)[^`]*+$")
 RULE = re.compile(r"[|+ :]*+[-=─_*]{3}[-=─_*|+┼ :]*+$")
+CELLS = re.compile(r"[^|\n]*+\||\S[^\t\n]*+\t|[^,\n]{0,40}+(?:,(?! )[^,\n]{0,40}+)++$", re.MULTILINE)
 _POINTS_AHEAD = re.compile(r"\b(?:following|these|below|seguintes?|abaixo|estes|estas|destes|destas)\b", re.IGNORECASE)
 _SECTION = re.compile(r"#{2,6} |\[[a-z][\w.\"-]{0,60}\]$")
 _DIFF = re.compile(r"^(?:@@ -\d|diff --git |\*\*\* Begin Patch)", re.MULTILINE)
@@ -60,8 +61,8 @@ def prose_parents(text: str, rows: Sequence[Row]) -> list[int]:
         if edge := form == "code" and FENCE.match(line):
             at = _fenced(text, rows, at, edge[1], parents)
             continue
-        if form == "code" and line[0] == "|":
-            if follows and text[rows[at - 1].start] == "|":
+        if _is_table_row(text, rows[at]):
+            if follows and _is_table_row(text, rows[at - 1]):
                 parents[at] = header
                 header = at if RULE.match(line) else header
             else:
@@ -126,7 +127,11 @@ def _level(heading: str) -> int:
     """0 for a rule or a tag, which heads nothing."""
     if heading[0] == "#":
         return len(heading) - len(heading.lstrip("#"))
-    return _BOLD_HEADING if heading.startswith("**") and not RULE.match(heading) else 0
+    return _BOLD_HEADING if heading.startswith(("**", "[")) and not RULE.match(heading) else 0
+
+
+def _is_table_row(text: str, row: Row) -> bool:
+    return row.form == "code" and (text[row.start] == "|" or not row.lead) and bool(CELLS.match(text, *row[:2]))
 
 
 def _ends_in_a_colon(text: str, row: Row) -> bool:
