@@ -5,7 +5,7 @@ import re
 from typing import Literal, NamedTuple
 
 from contextbath.treatment import markers
-from contextbath.treatment.gather.arguments import ASIDE_KEYS, OPTIONS, PLAN_TOOL
+from contextbath.treatment.gather.arguments import ASIDE_KEYS, COMMAND_KEYS, OPTIONS, PLAN_TOOL
 from contextbath.treatment.model import Source
 
 Action = Literal["read", "write", "edit", "search", "check", "run", "plan", "ask", "notice"]
@@ -30,11 +30,11 @@ _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (\S.{0,300})", re.M)
 _PARTIAL = re.compile(r"offset=|limit=|range=|line=|lines=|\||\b(?:head|tail|sed|awk)\b")
 _FAILED = re.compile(r"\s*(?:<tool_use_error>|error\b|failed to|cat: |apply_patch verification failed)", re.IGNORECASE)
 _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted) by (?:the )?user", re.IGNORECASE)
-_STEP_END = re.compile(r"&&|\|\||;")
+_STEP = re.compile(r"""(?:[^&|;'"]++|'[^']*+'|"[^"]*+"|['"]|(?<!&)&(?!&)|(?<!\|)\|(?!\|))++""")
 _PLUMBING = re.compile(r" \d?>&?\s?\S+| ?\|.*|^(?:\w+=\S+ )+")
 _CHECK = re.compile(
     r"(?!(?:git|gh(?! pr checks)|cd|echo|printf|cat|ls|rm|mv|cp|mkdir|touch|"
-    r"grep|rg|find|sed|head|tail|wc|curl|awk|nl|diff|jq|gofmt|for|if)\b)"
+    r"grep|rg|find|sed|head|tail|wc|curl|awk|nl|diff|jq|gofmt|for|if|which|command|p?kill|test(?= [-!]))\b)"
     r"(?:\S+ ){0,5}?\S{0,60}?(?<![a-z])(?:(?:py|unit|vi|c|run)?tests?|jest|r?spec|(?:es|py)?lint|"
     r"(?:type|shell)?checks?|build|vet|tsc|mypy|pyright|ruff|flake8|clippy|tox|nox|make|verify|phpunit|compile)(?![a-z])"
 )
@@ -51,6 +51,8 @@ class Call(NamedTuple):
     """The source of its output."""
     setback: Literal["", "failed", "refused"] = ""
     """The result opens by saying that nothing was done."""
+    script: str = ""
+    """The call with all the arguments that are its work."""
 
 
 def read_calls(sources: list[Source]) -> dict[int, Call]:
@@ -71,6 +73,9 @@ def _read(sources: list[Source], parts: list[int]) -> Call:
     line = head.text[: outcome.start()] if outcome else head.text
     arguments = [sources[at] for at in parts if sources[at].part == "argument"]
     script = "\n".join([line, *(s.text for s in arguments if s.key != OPTIONS and s.key.lower() not in ASIDE_KEYS)])
+    if markers.GAP in line:  # a long command is cut on the call's line
+        whole = (f"{head.tool} {s.text.lstrip()}" for s in arguments if s.key.lower() in COMMAND_KEYS)
+        line = next(whole, line).partition("\n")[0]
     label = " ".join(line.lower().split()[:2]) if "editor" in head.tool.lower() else head.tool.lower()
     action = _action(label)
     if action == "run":
@@ -84,8 +89,8 @@ def _read(sources: list[Source], parts: list[int]) -> Call:
         call = call._replace(commands=(script,))
     output = sources[result].text if result >= 0 else ""
     if (is_refused := _REFUSED.match(output)) or _FAILED.match(output):
-        return Call(call.action, (), False, call.commands, result, "refused" if is_refused else "failed")
-    return Call(*call[:4], result)
+        return Call(call.action, (), False, call.commands, result, "refused" if is_refused else "failed", script)
+    return Call(*call[:4], result, "", script)
 
 
 @functools.lru_cache(maxsize=256)
@@ -100,7 +105,7 @@ def _shell_call(line: str, script: str) -> Call:
         return Call("edit", paths)
     preamble = _PREAMBLE.match(line)
     command = line[preamble.end() :] if preamble else ""
-    steps = [_PLUMBING.sub("", step.strip()).strip() for step in _STEP_END.split(command)]
+    steps = [_PLUMBING.sub("", step.strip()).strip() for step in _STEP.findall(command)]
     if checks := tuple(filter(_CHECK.match, steps)) or (line,) * bool(not command and _CHECK.match(line)):
         return Call("check", commands=checks)
     if _SHELL_READ.match(command) and "grep" not in command:

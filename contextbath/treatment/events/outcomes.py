@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from contextbath.treatment import markers
 from contextbath.treatment.events.calls import Call
-from contextbath.treatment.model import Document, Verdict
+from contextbath.treatment.model import Document, Fragment, Verdict
 
 _STILL_RUNNING = re.compile(r"Process running with session ID (\d+)|running in background with ID: (\w+)")
 _SUCCESS = re.compile(r"exited with code 0\b|<returncode>0<|\"exit_code\": ?0\b|\[exit 0\]")
 _TALLY = re.compile(r"\b(?:\d+ (?:pass|fail|error|issue|problem|test)|ok\b|passed|PASS\b|success|built|clean)", re.I)
 _FAILURE = re.compile(r"\b[1-9]\d* (?:fail|errors?\b|issues?\b)|\bFAIL|^\s*[✗✖✕×✘] |^\S+\.\w+:\d+:\d+: (?!warn|note)")
+# A bare verdict, or the echo of a command, adds nothing to the call's line.
+_SAYS_NOTHING = re.compile(r"\W*+(?i:ok|pass|fail|error|done|success)[a-z]{0,3}\W*+$|\W*+$|[>$] ")
 _OUTCOME_OF_MARKER = {marker: outcome for outcome, marker in markers.OUTCOMES.items()}
 # These do not narrow what a runner runs.
 _FLAGS = ("-v", "-q", "-x", "-count", "-race", "-timeout", "--verbose", "--quiet")
@@ -31,6 +33,8 @@ class Event(NamedTuple):
     """The calls that last ran its commands again."""
     stands: bool = True
     """Nothing since has shown its errors to be over: no run of the same command, and no check passed after an edit."""
+    awaited: int = -1
+    """The call whose output this one only waited for."""
 
 
 def read_events(document: Document, calls: dict[int, Call], verdicts: list[Verdict]) -> dict[int, Event]:
@@ -58,8 +62,9 @@ def read_events(document: Document, calls: dict[int, Call], verdicts: list[Verdi
         is_mended |= has_passed and call.action in ("edit", "write")
     for at, outputs in results.items():  # what a wait returned stands or falls with its command
         for wait in (sources[output].call for output in outputs[1:]):
+            own = events[at]
             events[wait] = events[wait]._replace(
-                has_errors=events[at].has_errors, later=events[at].later, stands=events[at].stands
+                has_errors=own.has_errors, later=own.later, stands=own.stands, awaited=at
             )
     return dict(reversed(events.items()))
 
@@ -124,8 +129,9 @@ def _event(document: Document, at: int, call: Call, results: list[int], verdicts
         outcome, telling = "passed", tally or positions[-1:] * (len(positions) <= _FEW_LINES)
     else:
         outcome, telling = "done", [*errors, *positions[-1:]] * (len(positions) <= _FEW_LINES)
-    line, summary = (
-        next((p for p in found if fragments[p].form == "line" and len(fragments[p].text) <= _LONGEST_LINE), -1)
-        for found in (telling, tally)
-    )
+    line, summary = (next((p for p in found if _tells(fragments[p])), -1) for found in (telling, tally))
     return Event(call, outcome, line, has_failed or (bool(alerts) and outcome == "done"), summary)
+
+
+def _tells(line: Fragment) -> bool:
+    return line.form == "line" and len(line.text) <= _LONGEST_LINE and not _SAYS_NOTHING.match(line.text)

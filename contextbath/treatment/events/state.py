@@ -1,6 +1,7 @@
 """Where things stand, from the calls and their results: files, branch and commits, checks and to-dos."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _MODIFIED = re.compile(r"^(?:\t(?:modified|new file): +|[ MA][MA] |[MA]  )(\S+)$
 _NUMBER = re.compile(r"(?:#|\bid\W{1,4}|Id=)(\w{1,40})", re.IGNORECASE)
 _LABEL_OF_STATUS = {"in_progress": markers.DOING, "completed": markers.FINISHED, "done": markers.FINISHED}
 _DROPPED = ("deleted", "cancelled")
+_SCRATCH = ("/tmp/", "/private/tmp/", "/var/folders/")
 _LONGEST_FACT = 300
 
 
@@ -35,7 +37,7 @@ class State(NamedTuple):
     checks: list[int]
     """The last call of each check, oldest first."""
     files: list[File]
-    """Changed ones first, then the most recent."""
+    """Changed ones first and scratch files last, then the most edited, then the most recent."""
     last_edit: int
     """The call that last changed a file, or -1."""
 
@@ -52,16 +54,23 @@ def read_state(document: Document, events: dict[int, Event]) -> State:
 def _version_control(document: Document, events: dict[int, Event], carried: dict[int, str]) -> dict[int, str]:
     """Every commit and pull request, the last word on the branch, and the last on the remote if no commit follows."""
     found = {at: label for at, label in carried.items() if label in (markers.BRANCH, markers.COMMIT, markers.REMOTE)}
-    for at, event in events.items():
-        head, result = document.sources[at], event.call.result
-        is_wait = not event.outcome and not head.section
-        if result >= 0 and (is_wait or (event.call.action in ("run", "check") and _VERSION_CONTROL.search(head.text))):
+    for event in events.values():
+        call, result = events.get(event.awaited, event).call, event.call.result
+        is_trial = "git init" in call.script and any(map(call.script.__contains__, ("/tmp", "mktemp")))
+        if result >= 0 and call.action in ("run", "check") and not is_trial and _VERSION_CONTROL.search(call.script):
             for position in document.spans[result]:
                 text = document.fragments[position].text
                 if len(text) <= _LONGEST_FACT and "\n" not in text and (fact := _FACT.match(text)):
+                    if fact["commit"] and "--amend" in call.script:
+                        found.pop(max((p for p in found if found[p] == markers.COMMIT), default=-1), "")
                     found[position] = next(name for name, value in fact.groupdict().items() if value)
-            if "--show-current" in head.text and len(span := document.spans[result]) == 1:
-                found[span.start] = markers.BRANCH
+            if (
+                call.script.count("git ") == 1
+                and "--show-current" in call.script
+                and event.outcome == "done"
+                and event.line >= 0
+            ):
+                found[event.line] = markers.BRANCH
     texts = {at: document.fragments[at].text for at in found}
     last = {label: at for at, label in found.items() if not texts[at].startswith("https://")}
     if last.get(markers.REMOTE, -1) < last.get(markers.COMMIT, -1):
@@ -136,4 +145,7 @@ def _files(document: Document, events: dict[int, Event]) -> list[File]:
                 found.pop(path, "")
                 found[path] = label
     files = (File(*item) for item in reversed(found.items()) if item[0])
-    return sorted(files, key=lambda file: markers.FILE_LABELS.index(file.label))
+    edits = Counter(path for event in events.values() if event.call.action != "read" for path in event.call.paths)
+    return sorted(
+        files, key=lambda f: (f.path.startswith(_SCRATCH), markers.FILE_LABELS.index(f.label), -edits[f.path])
+    )

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 
-_SELF_EVIDENT_KEYS = {"command", "cmd", "path", "file_path", "filepath", "pattern", "query", "url", "input", ""}
+from contextbath.treatment.markers import GAP
+
+COMMAND_KEYS = ("command", "cmd")
+_SELF_EVIDENT_KEYS = {*COMMAND_KEYS, "path", "file_path", "filepath", "pattern", "query", "url", "input", ""}
 # Arguments that explain or delegate a call, and are not the work itself.
 ASIDE_KEYS = frozenset({"description", "justification", "explanation", "activeform", "workdir", "prompt"})
 # Arguments that only tell the harness how to run it. They are set apart together, under one name.
@@ -12,7 +15,7 @@ OPTIONS = "options"
 PLAN_TOOL = re.compile(r"todo|update_?plan|task_?(?:create|update|tracker)", re.IGNORECASE)
 STEP_KEYS = frozenset({"content", "step", "subject", "title", "text", "task"})
 _BODY_KEY = re.compile(r"old|new|content|file_text|patch")
-_LONGEST_CALL, _LONGEST_SHORT_BODY = 240, 30
+_LONGEST_CALL, _CUT_COMMAND, _LONGEST_SHORT_BODY = 240, 80, 30
 
 
 def sort_arguments(tool: str, arguments: Iterable[tuple[str, str]]) -> tuple[str, dict[str, list[str]]]:
@@ -22,9 +25,12 @@ def sort_arguments(tool: str, arguments: Iterable[tuple[str, str]]) -> tuple[str
     for key, value in arguments:
         name = key.lower()
         shown = value if name in _SELF_EVIDENT_KEYS else f"{key}={value}"
-        if name in ("command", "cmd") and 0 < value.find("\n") <= room:  # a script is named by its first line
+        if name in COMMAND_KEYS and 0 < value.find("\n") <= room:  # a script is named by its first line
             first, value = value.split("\n", 1)
             head.append(first.strip())
+            apart.setdefault(key, []).append(value)
+        elif name in COMMAND_KEYS and len(value) > room:
+            head += [*value[:_CUT_COMMAND].split()[:-1], GAP]
             apart.setdefault(key, []).append(value)
         elif is_plan and (name in STEP_KEYS or name == "status"):  # a line for each step, so that they pair up
             apart.setdefault(key, []).append(" ".join(value.split()))

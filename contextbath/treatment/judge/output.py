@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from contextbath.rulesets.kinds import ALERT_KINDS
 from contextbath.rulesets.ruleset import Ruleset
@@ -26,6 +27,10 @@ _WRAPPER = re.compile(
     r"</?output>$|<returncode>0</returncode>$|Chunk ID: |Wall time: |Original token count: |Output:$|"
     r"Process exited with code 0$|(?:travis_(?:fold|time):|##\[(?:end)?group\]$|section_(?:start|end):)\S*+$"
 )
+_ENVELOPE = re.compile(
+    r"(?=Command: |Chunk ID: |Exit code: |Wall time: )(?:.*+\n){0,200}?Wall time: (?:.*+\n){1,4}?Output:"
+)
+_NOISE = Verdict("noise", "progress", "progress or a wrapper")
 _EXIT = re.compile(
     r"(?:exit(?:ed)?(?: with)?(?: code| status)?|returncode|return code|exit_code)[\"':=> ]{1,4}-?[1-9]\d{0,2}\b"
     r"|non-zero exit|make(?:\[\d+\])?: \*\*\*"
@@ -82,6 +87,10 @@ class OutputJudge:
             verdicts = [self._record(fragment, call) or routine for fragment in fragments]
         else:
             verdicts = [routine] * len(fragments)
+        if "progress" in self._on and (envelope := _ENVELOPE.match(source.text)):
+            for at, line in enumerate(takewhile(lambda line: line.end <= envelope.end(), fragments)):
+                if not _EXIT.search(line.text.lower()) and not line.text.startswith("Process running"):
+                    verdicts[at] = _NOISE
         decided = self._apply_added(fragments, verdicts) if self._added and source.part != "argument" else set()
         if shape == "log" and "fold" in self._on and not source.section and len(fragments) > 1:
             fold(fragments, verdicts, decided, self._settings)
@@ -108,7 +117,7 @@ class OutputJudge:
         if "debug" in self._on and _DEBUG.match(text):
             return Verdict("noise", "debug", "a debug line")
         if "progress" in self._on and (_WRAPPER.match(text) or _is_progress(text)):
-            return Verdict("noise", "progress", "progress or a wrapper")
+            return _NOISE
         return None
 
     def _record(self, fragment: Fragment, call: Call) -> Verdict | None:

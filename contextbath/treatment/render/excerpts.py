@@ -12,6 +12,12 @@ class Excerpts(Layout):
         self.passages = Passages(analysis)
         self.call_line = Style(self._call_id, lambda _call, _outcome: ": ", lambda _last: "")
         self._excerpt = Style(self._excerpt_start, self.passages.lines_between, self.passages.lines_end)
+        sources, spans = self.document.sources, self.document.spans
+        self._waits = {spans[at].start: sources[e.awaited].text for at, e in analysis.events.items() if e.awaited >= 0}
+        self.texts |= self._waits  # what a wait returned is headed by the command that wrote it
+
+    def headers(self) -> list[int]:
+        return [*super().headers(), *self._waits]
 
     def excerpt_place(self, position: int) -> Place:
         at = self.document.fragments[position].source

@@ -112,7 +112,9 @@ class Handover(Briefing):
         self.places[position] = standing if is_check else self._in_order(at, self.call_line)
         if not head.section:
             is_dated = is_check and at < state.last_edit
-            self.texts[position] = f"{head.text} → {markers.OUTCOMES[event.outcome]}{markers.BEFORE_AN_EDIT * is_dated}"
+            patched = event.call.commands if head.text == head.tool and event.call.action == "edit" else ()
+            name = " ".join([head.text, *(command.removeprefix("edit ") for command in patched[:_FEW_LINES])])
+            self.texts[position] = f"{name} → {markers.OUTCOMES[event.outcome]}{markers.BEFORE_AN_EDIT * is_dated}"
         line = event.line
         if is_in_hand and line >= 0 and len(self.document.spans[self.document.fragments[line].source]) > _FEW_LINES:
             self.wants[position] = [line]  # the error reads better in its excerpt
