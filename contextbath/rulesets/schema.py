@@ -118,6 +118,7 @@ class Selection(Table):
     least_person: NonNegativeFloat = 0.0005
     least_name: Share = 0.05
     added: NonNegativeFloat = 0.0002
+    steps: Share = 0.6
 
     # What lowers a fragment's value.
     gap: NonNegativeFloat = 22
@@ -125,13 +126,14 @@ class Selection(Table):
     follow_up: Share = 0.1
     repeated: Share = 0.15
     commentary: PositiveInt = 25
+    overtaken: Share = 0.3
 
     # The shares of the budget that are given out first.
     preface: Share = 0.04
     carried: Share = 0.8
     opening: Share = 0.05
     latest: Share = 0.15
-    state: Share = 0.1
+    state: Share = 0.13
     last_words: Share = 0.1
     decisions: Share = 0.05
     person: Share = 0.3

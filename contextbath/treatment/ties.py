@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from contextbath.treatment.analysis import Analysis
 
+_SHORTEST_ANSWER, _LONGEST_LIST = 20, 12
+
 
 class Ties(NamedTuple):
     needs: dict[int, list[int]]
@@ -24,6 +26,17 @@ def tie(analysis: Analysis) -> Ties:
                 ties.wants.setdefault(link.new, []).append(link.old)
     for position, closer in closers.items():
         (ties.wants if verdicts[position].kind == "request" else ties.needs).setdefault(position, []).append(closer)
+    fragments = document.fragments
+    for position in dict.fromkeys(closers.values()):  # "Not quite." and "Two reasons:" only begin an answer
+        span = document.spans[fragments[position].source]
+        for at in range(position, min(span.stop - 1, position + 2)):
+            if len(fragments[at].text) >= _SHORTEST_ANSWER and not fragments[at].text.rstrip("*").endswith(":"):
+                break
+            ties.wants.setdefault(at, []).append(at + 1)
+    for source, span in zip(document.sources, document.spans, strict=True):
+        for at in span if source.speaker == "person" else ():  # a list of rules is one rule
+            if verdicts[at].kind == "constraint" and 0 < fragments[at].parent <= _LONGEST_LIST:
+                ties.wants.setdefault(at - fragments[at].parent, []).append(at)
     for at, event in events.items():
         later = [call for call in event.later if event.has_errors or events[call].has_errors]
         if event.outcome == "failed" and at in state.checks[:-1]:  # another command may have run the same tests since

@@ -8,18 +8,19 @@ import numpy as np
 from contextbath.rulesets.kinds import DISCARDED_KINDS
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.analysis import Analysis
-from contextbath.treatment.gather.arguments import OPTIONS
-from contextbath.treatment.markers import STANDING
+from contextbath.treatment.gather.arguments import ASIDE_KEYS, OPTIONS
+from contextbath.treatment.markers import COMMIT, STANDING
 from contextbath.treatment.model import NOTE_PARTS, Source
 from contextbath.treatment.rank.lines import Lines
-from contextbath.treatment.rank.names import names_table
+from contextbath.treatment.rank.names import names_table, says_nothing
 from contextbath.treatment.rank.sentences import Sentences
 from contextbath.treatment.rank.table import Real, Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
 from contextbath.treatment.rank.weights import HEADS, multipliers, scaled_weights
 
 _LOG_KINDS = ("error", "warning", "neighbour", "output", "similar")
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE, _LONGEST_RECEIPT = 100_000, 300
+_UNSHOWN_KEYS = ASIDE_KEYS - {"prompt"} | {OPTIONS}
 
 
 class Worth(NamedTuple):
@@ -56,16 +57,20 @@ def rank(analysis: Analysis, rules: Ruleset) -> Worth:
                 * (chance >= settings.least_name * (not is_run(analysis)))
                 * multipliers(rules.weights)["identifiers"]
             )
+            name_values[says_nothing(analysis, timeline.names, name_values)] = 0
         elif head == "text":
             # The root keeps the order of the lines, but lets none oust what was said, and few fall below a log's.
             reuse = np.sqrt(_chance(table.score(weights["reuse"])) * timeline.lengths[table.rows])
             values[table.rows] = chance * settings.output + reuse * settings.reuse
         else:
             values[table.rows] = chance * (settings.output if head.endswith("log") else 1)
-    values = sentences.thinned(values, settings.commentary)
+    values = sentences.thinned(values, settings)
+    rerun = [at for at, event in analysis.events.items() if event.later and not event.has_errors]
+    values[[analysis.document.spans[at].start for at in rerun]] *= settings.overtaken
     is_persons = np.array([source.speaker == "person" for source in analysis.document.sources])[timeline.source]
     values = np.maximum(values, (values > 0) * is_persons * settings.least_person * (timeline.lengths + settings.gap))
     values = _weighted(values, analysis, timeline, rules)
+    values = sentences.evened(values, settings) if settings.ranker else values
     as_decision = 0 if settings.ranker else rules.weights.decision * settings.added / 2  # no model means even odds
     for link in analysis.links:  # a correction is worth at least what it corrects
         if link.relation == "supersedes" and link.certainty != "rejected":
@@ -83,17 +88,29 @@ def _heads(analysis: Analysis, timeline: Timeline) -> Whole:
     """The number of each fragment's head, or -1. What is said amid calls is weighed apart from a chat or notes."""
     events = analysis.events.values()
     in_a_run = is_run(analysis)
+    commits = {analysis.document.source_of(at).call for at, label in analysis.state.facts.items() if label == COMMIT}
+
+    def is_told(source: Source) -> bool:
+        """Where things stand tells of a plan, of a commit, and that an edit was made."""
+        call = analysis.events[source.call].call
+        if source.part == "output" and call.action in ("edit", "write") and call.commands:
+            return not call.setback and len(source.text) < _LONGEST_RECEIPT
+        is_message = source.part == "argument" and source.call in commits
+        return is_message or (call.action == "plan" and not call.setback and bool(analysis.state.facts))
 
     def head(source: Source) -> int:
         if source.part in NOTE_PARTS:
             is_chat = not in_a_run or source.speaker == "notes"
             return HEADS.index("chat" if is_chat else "person" if source.speaker == "person" else "agent")
-        if source.key == OPTIONS or (source.section == STANDING and source.call < 0):  # but see the facts, below
+        if source.key.lower() in _UNSHOWN_KEYS or (source.section == STANDING and source.call < 0):
+            return -1  # but see the facts, below
+        if source.call >= 0 and not source.section and is_told(source):
             return -1
         return HEADS.index("call" if source.part == "call" else "text")
 
     heads = np.array(list(map(head, analysis.document.sources)), dtype=np.intp)[timeline.source]
-    heads[timeline.has_kind(*_LOG_KINDS)] = HEADS.index("run_log" if in_a_run else "lone_log")
+    is_shown = (heads >= 0) | timeline.has_kind("error", "warning")
+    heads[timeline.has_kind(*_LOG_KINDS) & is_shown] = HEADS.index("run_log" if in_a_run else "lone_log")
     telling = [event.line for event in events if event.line >= 0 and not event.has_errors]
     heads[[*analysis.state.facts, *telling]] = HEADS.index("call")
     heads[timeline.has_kind(*DISCARDED_KINDS, "superseded", "listing") | timeline.is_bulk] = -1

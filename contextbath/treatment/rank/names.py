@@ -5,11 +5,15 @@ import re
 import numpy as np
 
 from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.gather.arguments import OPTIONS
 from contextbath.treatment.identifiers import is_listable
-from contextbath.treatment.rank.table import Table, Whole
+from contextbath.treatment.rank.table import Real, Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
 
-_NEVER = 10**9
+_NEVER, _MOST_SCREENED = 10**9, 600
+_ARGUMENT = re.compile(r"\s([a-z]\w++)=")
+# Anyone would guess these, or they are a scrap of a pattern or of an escaped line break.
+_COMMONPLACE = re.compile(r"/dev/null|/bin/\w+|and/or|(?:u?int|float)\d+|A-Za-z.*|n[A-Z][a-z]+|example\.com")
 _ID_KEY = re.compile(r'(?i:id|number)s?": ?\[?"?#?\Z')
 _NUMBERS, _PATHS = ("number", "round number"), ("whole path", "path from here", "path of a file", "path", "file")
 _SHAPE = {shape: at for at, shape in enumerate((*_NUMBERS, *_PATHS, "constant", "snake", "capital", "other", "id"))}
@@ -63,6 +67,15 @@ def names_table(analysis: Analysis, timeline: Timeline) -> tuple[Table, Whole]:
     ):
         table.add_steps(f"mentions as {role}", np.bincount(mentioned[records], holds, size), 1)
     return table, since_use
+
+
+def says_nothing(analysis: Analysis, names: list[str], values: Real) -> list[int]:
+    """Of the best names, the commonplaces and those of the agent's own tools and their arguments."""
+    sources = analysis.document.sources
+    calls = "\n".join(["", *(source.text for source in sources if source.part == "call" or source.key == OPTIONS)])
+    own = {*_ARGUMENT.findall(calls), *(source.tool for source in sources)}
+    best = np.argsort(-values, kind="stable")[:_MOST_SCREENED].tolist()
+    return [at for at in best if names[at] in own or _COMMONPLACE.fullmatch(names[at])]
 
 
 def _places(analysis: Analysis) -> Whole:

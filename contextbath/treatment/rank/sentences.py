@@ -1,19 +1,23 @@
 """The features of what people and the agent wrote."""
 
 import math
+import re
 from collections import Counter
 from itertools import chain
 
 import numpy as np
 
 from contextbath.rulesets.cues import Lexicon
+from contextbath.rulesets.schema import Selection
 from contextbath.treatment.analysis import Analysis
 from contextbath.treatment.model import Document
 from contextbath.treatment.rank.table import Real, Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
 from contextbath.treatment.wording import has_literal, has_name_or_number
 
-_STEM = 6
+_STEM, _LAST_MESSAGES = 6, 3
+_STEP_NUMBER = re.compile(r"[\s*]*+\d{1,2}[.)]\s")
+_ANNOUNCEMENT = re.compile(r"(?:Now,? )?I['’](?:m \w+ing|ll) ")
 
 
 class Sentences:
@@ -57,16 +61,44 @@ class Sentences:
             table.add_steps(f"share of {name}", shares[rows], 0.1, 0.3, 0.5, 0.8)
         return table
 
-    def thinned(self, values: Real, usual: int) -> Real:
-        """A turn holds only so much news. Beyond the `usual` best, the agent's remarks between calls lose value."""
+    def thinned(self, values: Real, settings: Selection) -> Real:
+        """The agent's remarks between calls lose value when a turn has many, or when they announce past work."""
         timeline, thinned = self._timeline, values.copy()
         is_remark = ["speaker agent" in own and "closes its side of the turn" not in own for own in self._messages]
         rows = np.flatnonzero(np.array(is_remark, dtype=bool)[timeline.source])
         turns = timeline.turns_since[timeline.source[rows]]
         order = np.lexsort((-values[rows] / (timeline.lengths[rows] + 1), turns))
         ranks = np.arange(len(rows)) - np.searchsorted(turns[order], turns[order]) + 1
-        thinned[rows[order]] *= np.minimum(1, usual / ranks) ** 2
+        thinned[rows[order]] *= np.minimum(1, settings.commentary / ranks) ** 2
+        past = rows[timeline.messages_since[timeline.source[rows]] >= _LAST_MESSAGES]
+        thinned[list(filter(self._announces, past.tolist()))] *= settings.overtaken
         return thinned
+
+    def evened(self, values: Real, settings: Selection) -> Real:
+        """A step of a numbered list is worth nearly as much as the list's best, and a fence nothing by itself."""
+        document, evened, costs = self._analysis.document, values.copy(), self._timeline.lengths + settings.gap
+        lists: dict[tuple[int, int], list[int]] = {}
+        for source, span in zip(document.sources, document.spans, strict=True):
+            for at in span if source.part == "prose" else ():
+                fragment = document.fragments[at]
+                if fragment.parent < 0:
+                    evened[[at, at - fragment.parent]] = 0
+                elif values[at] and _STEP_NUMBER.match(fragment.lead or fragment.text):
+                    lists.setdefault((fragment.source, fragment.parent and at - fragment.parent), []).append(at)
+        for steps in lists.values():
+            least = settings.steps * (values[steps] / costs[steps]).max() * costs[steps]
+            evened[steps] = np.maximum(values[steps], least)
+        return evened
+
+    def _announces(self, position: int) -> bool:
+        document, kind = self._analysis.document, self._analysis.verdicts[position].kind
+        text, is_last = (
+            document.fragments[position].text,
+            position + 1 == document.spans[document.fragments[position].source].stop,
+        )
+        return kind == "narration" or (
+            kind == "note" and ((is_last and text[-1] == ":") or bool(_ANNOUNCEMENT.match(text)))
+        )
 
     def _describe(self, position: int) -> tuple[str, ...]:
         fragments = self._analysis.document.fragments

@@ -50,4 +50,5 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
     typed = [
         at for at in everyone if document.sources[at].speaker == "person" and len(document.spans[at]) <= settings.typed
     ]
-    yield best(said(typed)), settings.person, False
+    orders = [position for position in ruled if document.source_of(position).speaker == "person"]
+    yield best(orders) + best(said(typed)), settings.person, False
