@@ -21,6 +21,7 @@ _ACTIONS: tuple[tuple[Action, re.Pattern[str]], ...] = (
 _PATH = re.compile(r"(?<![^\s=\"'])(?:[A-Za-z]:)?[\w~./\\@+\[\]-]{1,300}+(?![^\s\"';])")
 _FILE = re.compile(r"[\w-]\.[A-Za-z]\w{0,9}$|(?:^|/)(?:[A-Z]\w{2,9}file|\.\w{2,20})$")
 _PREAMBLE = re.compile(r"\S+ (?:\w+=\S+ )*(?:(?:ba|z)?sh -l?c )?(?:cd \S+ ?(?:&&|;) ?)?")
+_ASSIGNMENT = re.compile(r"(?<!\S)[A-Z]\w*+=(?:\$\([^)]*+\)|[^\s;]++) ?(?:&&|;) ?")
 _SHELL_READ = re.compile(r"(?:cat|nl|head|tail|sed -n|less|bat|awk)\b(?! ?[<>])")
 _SHELL_SEARCH = re.compile(r"(?:grep|rg|ag|find|fd|ls|tree|wc|pwd|which|git (?:grep|ls-files|diff|show|log|blame))\b")
 _SHELL_WRITE = re.compile(
@@ -30,10 +31,12 @@ _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (\S.{0,300})", re.M)
 _PARTIAL = re.compile(r"offset=|limit=|range=|line=|lines=|\||\b(?:head|tail|sed|awk)\b")
 _FAILED = re.compile(r"\s*(?:<tool_use_error>|error\b|failed to|cat: |apply_patch verification failed)", re.IGNORECASE)
 _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted) by (?:the )?user", re.IGNORECASE)
-_STEP = re.compile(r"""(?:[^&|;'"]++|'[^']*+'|"[^"]*+"|['"]|(?<!&)&(?!&)|(?<!\|)\|(?!\|))++""")
+_STEP = re.compile(r"""(?:[^&|;'"\n]++|'[^']*+'|"[^"]*+"|['"]|(?<!&)&(?!&)|(?<!\|)\|(?!\|))++""")
 _PLUMBING = re.compile(r" \d?>&?\s?\S+| ?\|.*|^(?:\w+=\S+ )+")
+_COUNTED = re.compile(r"\| ?(?:grep -c|wc) ")
+_LONGEST_SCRIPT = 4000
 _CHECK = re.compile(
-    r"(?!(?:git|gh(?! pr checks)|cd|echo|printf|cat|ls|rm|mv|cp|mkdir|touch|"
+    r"(?!#|(?:git|gh(?! pr checks)|cd|echo|printf|cat|ls|rm|mv|cp|mkdir|touch|"
     r"grep|rg|find|sed|head|tail|wc|curl|awk|nl|diff|jq|gofmt|for|if|which|command|p?kill|test(?= [-!]))\b)"
     r"(?:\S+ ){0,5}?\S{0,60}?(?<![a-z])(?:(?:py|unit|vi|c|run)?tests?|jest|r?spec|(?:es|py)?lint|"
     r"(?:type|shell)?checks?|build|vet|tsc|mypy|pyright|ruff|flake8|clippy|tox|nox|make|verify|phpunit|compile)(?![a-z])"
@@ -73,13 +76,13 @@ def _read(sources: list[Source], parts: list[int]) -> Call:
     line = head.text[: outcome.start()] if outcome else head.text
     arguments = [sources[at] for at in parts if sources[at].part == "argument"]
     script = "\n".join([line, *(s.text for s in arguments if s.key != OPTIONS and s.key.lower() not in ASIDE_KEYS)])
-    if markers.GAP in line:  # a long command is cut on the call's line
-        whole = (f"{head.tool} {s.text.lstrip()}" for s in arguments if s.key.lower() in COMMAND_KEYS)
-        line = next(whole, line).partition("\n")[0]
+    rest = next((s.text[:_LONGEST_SCRIPT] for s in arguments if s.key.lower() in COMMAND_KEYS), "")
+    if rest and markers.GAP in line:  # a long command is cut on the call's line
+        line, _, rest = f"{head.tool} {rest}".partition("\n")
     label = " ".join(line.lower().split()[:2]) if "editor" in head.tool.lower() else head.tool.lower()
     action = _action(label)
     if action == "run":
-        call = _shell_call(line, script)
+        call = _shell_call(line, rest, script)
     elif action in ("read", "write", "edit") and (paths := _patched(script) or _files_in(line[len(head.tool) :])[:1]):
         commands = () if action == "read" else tuple(f"edit {path}" for path in paths)
         call = Call(action, paths, action != "edit" and not _PARTIAL.search(line), commands)
@@ -98,21 +101,23 @@ def _action(tool: str) -> Action:
     return next((action for action, pattern in _ACTIONS if pattern.search(tool)), "run")
 
 
-def _shell_call(line: str, script: str) -> Call:
+def _shell_call(line: str, rest: str, script: str) -> Call:
+    """`rest` is the other lines of the command."""
     may_write = "cat " in script or "tee " in script or "sed -i" in script
     written = [*_patched(script), *map("".join, _SHELL_WRITE.findall(script[:20_000]) if may_write else ())]
     if paths := tuple(filter(_FILE.search, written)):
         return Call("edit", paths)
-    preamble = _PREAMBLE.match(line)
-    command = line[preamble.end() :] if preamble else ""
-    steps = [_PLUMBING.sub("", step.strip()).strip() for step in _STEP.findall(command)]
+    preamble = _PREAMBLE.match(_ASSIGNMENT.sub("", line))
+    command = preamble.string[preamble.end() :] if preamble else ""
+    whole = f"{command}\n{rest}".partition("<<")[0] if rest else command  # what a here-document holds is not run
+    steps = [_PLUMBING.sub("", step.strip()).strip() for step in _STEP.findall(whole) if not _COUNTED.search(step)]
     if checks := tuple(filter(_CHECK.match, steps)) or (line,) * bool(not command and _CHECK.match(line)):
         return Call("check", commands=checks)
     if _SHELL_READ.match(command) and "grep" not in command:
         return Call("read", _files_in(command), not _PARTIAL.search(command))
     if _SHELL_SEARCH.match(command) or _SHELL_READ.match(command):
         return Call("search")
-    return Call("run", commands=(" ".join([line.split()[0], *steps]),) if command and script == line else ())
+    return Call("run", commands=(" ".join([line.split()[0], *steps]),) if command and steps and script == line else ())
 
 
 def _patched(script: str) -> tuple[str, ...]:

@@ -10,9 +10,12 @@ from contextbath.treatment.model import Document, Fragment, Verdict
 _STILL_RUNNING = re.compile(r"Process running with session ID (\d+)|running in background with ID: (\w+)")
 _SUCCESS = re.compile(r"exited with code 0\b|<returncode>0<|\"exit_code\": ?0\b|\[exit 0\]")
 _TALLY = re.compile(r"\b(?:\d+ (?:pass|fail|error|issue|problem|test)|ok\b|passed|PASS\b|success|built|clean)", re.I)
-_FAILURE = re.compile(r"\b[1-9]\d* (?:fail|errors?\b|issues?\b)|\bFAIL|^\s*[✗✖✕×✘] |^\S+\.\w+:\d+:\d+: (?!warn|note)")
+_FAILURE = re.compile(
+    r"\b[1-9]\d* (?:fail|errors?\b|issues?\b)|\bFAIL|\tfail\t|^\s*[✗✖✕×✘] |^\S+\.\w+:\d+:\d+: (?!warn|note)"
+)
 # A bare verdict, or the echo of a command, adds nothing to the call's line.
-_SAYS_NOTHING = re.compile(r"\W*+(?i:ok|pass|fail|error|done|success)[a-z]{0,3}\W*+$|\W*+$|[>$] ")
+_SAYS_NOTHING = re.compile(r"\W*+(?i:ok|pass|fail|error|done|success)[a-z]{0,3}\W*+$|\W*+$|[>$] |\(.* no output\)$")
+_NONE_FAILED = re.compile(r"\b0 fail")
 _OUTCOME_OF_MARKER = {marker: outcome for outcome, marker in markers.OUTCOMES.items()}
 # These do not narrow what a runner runs.
 _FLAGS = ("-v", "-q", "-x", "-count", "-race", "-timeout", "--verbose", "--quiet")
@@ -115,7 +118,10 @@ def _event(document: Document, at: int, call: Call, results: list[int], verdicts
         tally = [position for position in reversed(ending) if _TALLY.search(fragments[position].text, 0, _LONGEST_LINE)]
         failures = [p for p in (*errors, *ending) if _FAILURE.search(fragments[p].text, 0, _LONGEST_LINE)]
         # A pipe hides the exit code, and a test that passes may log errors before its tally.
-        if "|" in head.text or not _SUCCESS.search(output[:_EDGE_CHARS] + output[-_EDGE_CHARS:]):
+        is_clear = _NONE_FAILED.search(output[-_LONGEST_LINE:]) and set(failures).isdisjoint(ending[-2 * _FEW_LINES :])
+        if is_clear:
+            failures = []
+        elif "|" in call.script or not _SUCCESS.search(output[:_EDGE_CHARS] + output[-_EDGE_CHARS:]):
             has_failed |= bool(failures) or max(errors, default=-1) > max(tally, default=-1)
         errors, tally = [*failures, *errors], [*sorted(set(failures) & set(ending), reverse=True), *tally]
     if has_failed:

@@ -14,6 +14,7 @@ _OPTION = re.compile(r"yield_time|max_output|run_in_background|replace_all|sandb
 OPTIONS = "options"
 PLAN_TOOL = re.compile(r"todo|update_?plan|task_?(?:create|update|tracker)", re.IGNORECASE)
 STEP_KEYS = frozenset({"content", "step", "subject", "title", "text", "task"})
+_SET_UP = re.compile(r"(?:(?:cd \S++|#.*+|set -\w++|echo \"[^\"\n]*+\"|)\n)*+(?=\S)")
 _BODY_KEY = re.compile(r"old|new|content|file_text|patch")
 _LONGEST_CALL, _CUT_COMMAND, _LONGEST_SHORT_BODY = 240, 80, 30
 
@@ -25,13 +26,10 @@ def sort_arguments(tool: str, arguments: Iterable[tuple[str, str]]) -> tuple[str
     for key, value in arguments:
         name = key.lower()
         shown = value if name in _SELF_EVIDENT_KEYS else f"{key}={value}"
-        if name in COMMAND_KEYS and 0 < value.find("\n") <= room:  # a script is named by its first line
-            first, value = value.split("\n", 1)
-            head.append(first.strip())
-            apart.setdefault(key, []).append(value)
-        elif name in COMMAND_KEYS and len(value) > room:
-            head += [*value[:_CUT_COMMAND].split()[:-1], GAP]
-            apart.setdefault(key, []).append(value)
+        if name in COMMAND_KEYS and ("\n" in value or len(value) > room):
+            title, rest = _titled(value, room)
+            head.append(title)
+            apart.setdefault(key, []).append(rest)
         elif is_plan and (name in STEP_KEYS or name == "status"):  # a line for each step, so that they pair up
             apart.setdefault(key, []).append(" ".join(value.split()))
         elif _OPTION.match(name):
@@ -46,6 +44,15 @@ def sort_arguments(tool: str, arguments: Iterable[tuple[str, str]]) -> tuple[str
     if says_little and not is_plan and len(purpose) == 1 and 0 < len(purpose[0]) < room and "\n" not in purpose[0]:
         head.append(f"description={apart.pop('description')[0]}")
     return " ".join(head).strip(), apart
+
+
+def _titled(script: str, room: int) -> tuple[str, str]:
+    """A script is named by its first line that does work. One that is too long is cut, and stays in the rest."""
+    start = set_up.end() if (set_up := _SET_UP.match(script)) else 0
+    first, _, after = script[start:].partition("\n")
+    if len(first) > room:
+        return " ".join([*first[:_CUT_COMMAND].split()[:-1], GAP]), script
+    return first.strip(), script[:start] + after
 
 
 def _is_body(key: str, value: str) -> bool:

@@ -16,7 +16,7 @@ _MACHINE_LINE = re.compile(
     rf"\s{{0,40}}+(?:{LOG_LINE.pattern}|\{{\"|Traceback \(|File \"|at \S+ ?\(|[\w./-]{{1,200}}\.\w+:\d+[:)]"
     rf"|\[[\w .:/-]{{1,40}}\] "
     r"|[\w.]{1,80}(?:Error|Exception)\b|(?:error|warning|fatal|panic|remote)[:\[]|npm (?:ERR|WARN)|--- (?:FAIL|PASS)"
-    r"|(?:FAIL|PASS|FAILED|PASSED|ok) |diff --git |@@ -\d|=== |E {3}|[❯➜✖✗✓✔] |\d+:\d+ +(?:error|warning) "
+    r"|(?:FAIL|PASS|FAILED|PASSED)\b|ok |diff --git |@@ -\d|=== |E {3}|[❯➜✖✗✓✔] |\d+:\d+ +(?:error|warning) "
     r"|(?:> )?[\w./@-]{1,60}@(?:\d+\.\d|[\w-]{1,40}[: ]\S{0,80} ?[%$#] ))"
 )
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_][^\W\d_'’]*+(?:['’][^\W\d_]+)?[.,:;!?]?(?!\S)")

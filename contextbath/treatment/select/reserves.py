@@ -36,7 +36,9 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
     ]
     yield standing, 1.0 if is_only_carried else settings.carried, False
     yield opening[:1] + best(opening), settings.opening, True
-    yield best(latest), settings.latest, False
+    pastes = [at for at in everyone[max(0, document.latest - 1) :] if document.sources[at].part == "paste"]
+    pasted = [position for at in pastes for position in document.spans[at] if density[position] > 0]
+    yield best(latest) + best(pasted), settings.latest, False
     yield layout.standing, settings.state, True
     agents = [at for at in everyone if document.sources[at][1:3] == ("agent", "prose")]
     report = (
