@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.model import Fragment
 
-_SHORTEST_ANSWER, _LONGEST_LIST = 20, 12
+_SHORTEST_ANSWER, _LONGEST_PREAMBLE, _LONGEST_LIST = 20, 4, 12
 
 
 class Ties(NamedTuple):
@@ -29,10 +30,9 @@ def tie(analysis: Analysis) -> Ties:
     fragments = document.fragments
     for position in dict.fromkeys(closers.values()):  # "Not quite." and "Two reasons:" only begin an answer
         span = document.spans[fragments[position].source]
-        for at in range(position, min(span.stop - 1, position + 2)):
-            if len(fragments[at].text) >= _SHORTEST_ANSWER and not fragments[at].text.rstrip("*").endswith(":"):
-                break
-            ties.wants.setdefault(at, []).append(at + 1)
+        following = range(position, min(span.stop, position + _LONGEST_PREAMBLE))
+        if (answer := next((at for at in following if _says_something(fragments[at])), position)) > position:
+            ties.wants.setdefault(position, []).append(answer)
     for source, span in zip(document.sources, document.spans, strict=True):
         for at in span if source.speaker == "person" else ():  # a list of rules is one rule
             if verdicts[at].kind == "constraint" and 0 < fragments[at].parent <= _LONGEST_LIST:
@@ -45,3 +45,9 @@ def tie(analysis: Analysis) -> Ties:
             outcome = [document.spans[call].start, events[call].line]
             ties.needs.setdefault(document.spans[at].start, []).extend(p for p in outcome if p >= 0)
     return ties
+
+
+def _says_something(fragment: Fragment) -> bool:
+    return (
+        fragment.form != "heading" and len(fragment.text) >= _SHORTEST_ANSWER and fragment.text.rstrip("*")[-1:] != ":"
+    )

@@ -380,3 +380,41 @@ def test_notes_keep_their_headings():
     text = contextbath.treat({"goal": "Shorten the queue.", "context": list(notes.values())}).compact_context
     assert {block.splitlines()[0] for block in text.split("\n\n")} == {"OBJECTIVE", *notes}
     assert all(section(text, heading) == f"- {note}" for heading, note in notes.items())
+
+
+@pytest.mark.parametrize("set_up", [f"cd {ROOT}", "# See whether it holds", "set -e\n"])
+def test_a_script_is_named_and_read_by_the_work_that_it_does(set_up):
+    text = handover(ClaudeCode().run(f"{set_up}\npytest -q", FAILING, 1))
+    assert "pytest -q → failed" in section(text, STANDING), text
+
+
+def test_a_suite_that_logs_errors_but_counts_no_failure_passed():
+    output = "\n".join(
+        [
+            "bun test v1",
+            "ERROR job 2 failed: timeout",
+            *(f"slots/{name}.test.ts" for name in "abcdef"),
+            "9 pass",
+            "0 fail",
+        ]
+    )
+    assert "→ passed" in handover(ClaudeCode().run("bun test", output))
+
+
+def test_a_commit_in_a_trial_repository_is_not_the_projects():
+    text = handover(ClaudeCode().run("cd /tmp/try && git init && git commit -m x", "[main (root-commit) 3fa91bc] x"))
+    assert "- commit" not in text
+
+
+def test_the_most_edited_file_is_listed_first_and_a_scratch_file_last(tools):
+    paths = [ROOT + "core/slots.py", ROOT + "core/slots.py", ROOT + "core/rooms.py", "/tmp/try.py"]
+    (changed,) = lines_with(section(handover(*map(tools.edit, paths)), STANDING), "changed")
+    assert re.search("slots.py.*rooms.py.*try.py", changed)
+
+
+def test_what_a_wait_returned_is_headed_by_its_command():
+    tools = Codex()
+    started = tools.call("exec_command", "Process running with session ID 71", cmd="pytest -q")
+    text = handover(started, tools.call("write_stdin", f"Process exited with code 1\n{FAILING}", session_id=71))
+    assert "pytest -q" in section(text, "TOOL OUTPUT")
+    assert "session_id" not in text

@@ -8,7 +8,7 @@ import numpy as np
 from contextbath.rulesets.kinds import DISCARDED_KINDS
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.analysis import Analysis
-from contextbath.treatment.gather.arguments import ASIDE_KEYS, OPTIONS
+from contextbath.treatment.gather.arguments import OPTIONS
 from contextbath.treatment.markers import COMMIT, STANDING
 from contextbath.treatment.model import NOTE_PARTS, Source
 from contextbath.treatment.rank.lines import Lines
@@ -20,7 +20,7 @@ from contextbath.treatment.rank.weights import HEADS, multipliers, scaled_weight
 
 _LOG_KINDS = ("error", "warning", "neighbour", "output", "similar")
 _ROWS_AT_ONCE, _LONGEST_RECEIPT = 100_000, 300
-_UNSHOWN_KEYS = ASIDE_KEYS - {"prompt"} | {OPTIONS}
+_UNSHOWN_KEYS = (OPTIONS, "workdir")
 
 
 class Worth(NamedTuple):
@@ -65,8 +65,7 @@ def rank(analysis: Analysis, rules: Ruleset) -> Worth:
         else:
             values[table.rows] = chance * (settings.output if head.endswith("log") else 1)
     values = sentences.thinned(values, settings)
-    rerun = [at for at, event in analysis.events.items() if event.later and not event.has_errors]
-    values[[analysis.document.spans[at].start for at in rerun]] *= settings.overtaken
+    values[_is_overtaken(analysis, timeline)] *= settings.overtaken
     is_persons = np.array([source.speaker == "person" for source in analysis.document.sources])[timeline.source]
     values = np.maximum(values, (values > 0) * is_persons * settings.least_person * (timeline.lengths + settings.gap))
     values = _weighted(values, analysis, timeline, rules)
@@ -84,19 +83,28 @@ def is_run(analysis: Analysis) -> bool:
     return any(event.call.commands or event.call.paths for event in analysis.events.values())
 
 
+def _is_overtaken(analysis: Analysis, timeline: Timeline) -> np.ndarray:
+    """A call that worked and ran again, the script of a commit that was made, and single tests that passed."""
+    document, events = analysis.document, analysis.events
+    commits = {document.source_of(at).call for at, label in analysis.state.facts.items() if label == COMMIT}
+    reruns = {at for at, event in events.items() if event.later and not event.has_errors}
+    sources = [at in reruns or (s.part == "argument" and s.call in commits) for at, s in enumerate(document.sources)]
+    passes = np.array([rule == "passed" for _, rule in timeline.verdicts], dtype=bool)[timeline.verdict]
+    passes[[event.line for event in events.values() if event.line >= 0]] = False
+    return np.asarray(np.array(sources, dtype=bool)[timeline.source] | passes)
+
+
 def _heads(analysis: Analysis, timeline: Timeline) -> Whole:
     """The number of each fragment's head, or -1. What is said amid calls is weighed apart from a chat or notes."""
     events = analysis.events.values()
     in_a_run = is_run(analysis)
-    commits = {analysis.document.source_of(at).call for at, label in analysis.state.facts.items() if label == COMMIT}
 
     def is_told(source: Source) -> bool:
-        """Where things stand tells of a plan, of a commit, and that an edit was made."""
+        """Where things stand tells of a plan, and that an edit was made."""
         call = analysis.events[source.call].call
         if source.part == "output" and call.action in ("edit", "write") and call.commands:
             return not call.setback and len(source.text) < _LONGEST_RECEIPT
-        is_message = source.part == "argument" and source.call in commits
-        return is_message or (call.action == "plan" and not call.setback and bool(analysis.state.facts))
+        return call.action == "plan" and not call.setback and bool(analysis.state.facts)
 
     def head(source: Source) -> int:
         if source.part in NOTE_PARTS:
