@@ -1,12 +1,14 @@
-"""Chat messages: OpenAI and Anthropic shapes in, one shape out."""
+"""Chat messages: OpenAI chat, Responses, Anthropic and LangChain shapes in, one shape out."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from contextbath.errors import unknown_name
+from contextbath.responses import as_chat, is_item
 from contextbath.speakers import by_speaker
 from contextbath.values import Json, as_text, fold_key, leaves, parse_json, respell
 
@@ -27,9 +29,12 @@ _MEDIA = {
     **dict.fromkeys(("document", "file", "inputfile"), "file"),
 }
 _MEDIA_KEYS = {"source", "data", "base64", "imageurl", "file", "fileid", "filedata", "inputaudio"}
-_CALL_BLOCKS = {"tooluse", "toolcall", "servertooluse", "mcptooluse"}
-# Providers drop earlier reasoning from the context, so it is neither treated nor counted.
+_CALL_BLOCKS = {"tooluse", "toolcall", "toolcallchunk", "functioncall", "servertooluse", "servertoolcall", "mcptooluse"}
+# Reasoning is not treated, and counts only where it is sent back.
 _REASONING_BLOCKS = {"thinking", "redactedthinking", "reasoning"}
+_REASONING_KEYS = ("thinking", "reasoning", "reasoning_content", "text", "summary", "content")
+_LANGCHAIN_TYPE = re.compile(rf"({'|'.join(ROLES)})(?:messagechunk)?", re.IGNORECASE)
+_ENCRYPTED_KEYS = {"encrypted_content", "encrypted_index", "encrypted_stdout"}
 
 
 class ToolCall(BaseModel):
@@ -71,10 +76,9 @@ def parse_message(raw: Any, after_reply: bool = True) -> list[Message]:
     """One message as a provider writes it. An Anthropic user message may hold several tool results."""
     if isinstance(raw, Message):
         return [raw]
-    if isinstance(raw, BaseModel):
-        raw = {"role": getattr(raw, "type", None)} | _plain(raw)  # LangChain's messages have a type and no role
-    if not isinstance(raw, Mapping):
-        raise ValueError(f"expected an object with a role and content, got {type(raw).__name__}")
+    raw = fields_of(raw)
+    if is_item(raw):
+        return [message for chat in as_chat(raw) for message in parse_message(chat)]
     data = respell(raw, _MESSAGE_KEYS)
     role = _role(data)
     speaker = as_text(data.get("speaker")).strip().lower() or None
@@ -86,13 +90,16 @@ def parse_message(raw: Any, after_reply: bool = True) -> list[Message]:
         return [_result(data.get("tool_call_id"), content, data.get("name"), speaker)]
 
     texts, calls, results, summaries = [], _declared_calls(data), [], []
+    declared = {call.id for call in calls}
     for block in map(_plain, content if isinstance(content, list | tuple) else [content]):
         part = respell(block, _BLOCK_KEYS) if isinstance(block, Mapping) else {}
         kind = fold_key(part.get("type", ""))
         if kind in _CALL_BLOCKS:
-            calls.append(_call(part))
+            call = _call(part)
+            calls += [] if call.id in declared else [call]  # LangChain repeats its `tool_calls` as blocks
         elif kind.endswith("toolresult"):
-            results.append(_result(part.get("tool_use_id"), part.get("content")))
+            answers = part.get("tool_use_id", part.get("tool_call_id"))
+            results.append(_result(answers, part.get("content", part.get("output"))))
         elif kind == "compaction":
             summaries.append(Message(role="user", content=as_text(part.get("content")), speaker="summary"))
         elif kind not in _REASONING_BLOCKS:
@@ -106,6 +113,31 @@ def parse_message(raw: Any, after_reply: bool = True) -> list[Message]:
         for at, (who, text) in enumerate(spoken)
     ]
     return [*summaries, *results, *own] if role == "user" else [*summaries, *own, *results]
+
+
+def fields_of(raw: Any) -> Mapping[Any, Any]:
+    """A message or a client's object as a mapping. LangChain's messages have a type in place of a role."""
+    fields = _plain(raw)
+    if not isinstance(fields, Mapping):
+        raise ValueError(f"expected an object with a role and content, got {type(raw).__name__}")
+    named = "role" not in fields and "content" in fields and _LANGCHAIN_TYPE.fullmatch(str(fields.get("type")))
+    return {"role": named[1]} | dict(fields) if named and is_item(fields) else fields
+
+
+def blocks_of(fields: Mapping[Any, Any]) -> list[Mapping[Any, Any]]:
+    content = fields.get("content")
+    blocks = map(_plain, content if isinstance(content, list | tuple) else ())
+    return [block for block in blocks if isinstance(block, Mapping)]
+
+
+def thinking_of(raw: Any) -> str:
+    """The reasoning that a message would send back to the model, as far as it is text."""
+    fields = fields_of(raw)
+    extras = fields.get("additional_kwargs")
+    holders = [fields, extras] if isinstance(extras, Mapping) else [fields]
+    found = [holder.get(key) for holder in holders for key in ("reasoning_content", "reasoning")]
+    found += [block for block in (fields, *blocks_of(fields)) if fold_key(block.get("type", "")) in _REASONING_BLOCKS]
+    return "\n".join(text for key, text in leaves(found) if text and key in ("", *_REASONING_KEYS))
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> ToolCall:
@@ -124,7 +156,24 @@ def message_text(content: Any) -> str:
 def content_text(content: Any) -> str:
     """The text of a tool result: a string, content blocks or any JSON value."""
     blocks = content if isinstance(content, list) else [content]
-    return message_text(blocks) if any(map(_is_block, blocks)) else as_text(content)
+    return message_text(blocks) if any(map(_is_block, blocks)) else _json_text(content)
+
+
+def _json_text(value: Any) -> str:
+    """Encrypted and base64 content is not text."""
+    text = as_text(value)
+    is_opaque = not isinstance(value, str) and ("encrypted_" in text or "base64" in text)
+    return as_text(_readable(value)) if is_opaque else text
+
+
+def _readable(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_readable, value))
+    if not isinstance(value, Mapping):
+        return "[file]" if isinstance(value, str) and value.startswith("data:") and ";base64," in value[:100] else value
+    if value.get("type") == "base64" and "data" in value:
+        return "[file]"
+    return {key: _readable(item) for key, item in value.items() if key not in _ENCRYPTED_KEYS}
 
 
 def _plain(value: Any) -> Any:
@@ -143,7 +192,7 @@ def _role(data: Json) -> str:
 
 def _refuse_misspelt_content(raw: Mapping[Any, Any], data: Json) -> None:
     """Providers add keys freely, so other keys pass, unless the message would silently come out empty."""
-    if {"content", "toolcalls", "functioncall", "refusal"}.isdisjoint(map(fold_key, raw)):
+    if {"content", "toolcalls", "functioncall", "refusal", "outputconfig"}.isdisjoint(map(fold_key, raw)):
         for key in data:
             if key not in _MESSAGE_KEYS:
                 raise ValueError(unknown_name("field", as_text(str(key)), ("content", "tool_calls")))
@@ -153,13 +202,16 @@ def _declared_calls(data: Json) -> list[ToolCall]:
     calls = data.get("tool_calls", [data["function_call"]] if "function_call" in data else [])
     if not isinstance(calls, list | tuple) or not all(isinstance(call, Mapping | BaseModel) for call in calls):
         raise ValueError("tool_calls must be a list of objects")
+    unparsed = data.get("invalid_tool_calls")  # LangChain sends these to the model too
+    calls = [*calls, *(call for call in unparsed if isinstance(call, Mapping))] if isinstance(unparsed, list) else calls
     return [_call(respell(_plain(call), _BLOCK_KEYS)) for call in calls]
 
 
 def _call(data: Json) -> ToolCall:
     inner = data.get("function", data.get("custom"))
     body = respell(inner, _BLOCK_KEYS) if isinstance(inner, Mapping) else data
-    return tool_call(data.get("id"), body.get("name"), body.get("arguments", body.get("input", body.get("args"))))
+    call_id = data.get("call_id", data.get("id"))
+    return tool_call(call_id, body.get("name"), body.get("arguments", body.get("input", body.get("args"))))
 
 
 def _result(call_id: Any, content: Any, name: Any = None, speaker: str | None = None) -> Message:
@@ -208,4 +260,4 @@ def _block_text(block: Any) -> str:
     if isinstance(source, Mapping) and source.get("type") == "content":
         return message_text(source.get("content"))
     media = _MEDIA.get(fold_key(part.get("type", "")))
-    return f"[{media}]" if media else as_text(dict(block))
+    return f"[{media}]" if media else _json_text(dict(block))

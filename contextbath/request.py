@@ -1,12 +1,14 @@
 """The validated input."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from contextbath.errors import InputError, describe
-from contextbath.messages import Message, content_text, parse_message
+from contextbath.messages import Message, content_text, fields_of, parse_message
+from contextbath.responses import is_item
 from contextbath.values import Json, as_text, respell, unix_lines, well_formed
 
 FIELDS = ("goal", "constraints", "context", "toolResults", "messages")
@@ -29,6 +31,16 @@ class ToolResult(BaseModel):
         return {"name": as_text(data.get("name")) or "tool", "content": content_text(data.get("content"))}
 
 
+@dataclass(frozen=True)
+class Given:
+    """The messages as the caller wrote them. They take no part in a request's equality."""
+
+    system: Any = field(default=None, compare=False)
+    messages: Sequence[Any] = field(default=(), compare=False)
+    origins: Sequence[int] = field(default=(), compare=False)
+    """For each parsed message, the caller's message that it is from. That of `system` is -1."""
+
+
 class Request(BaseModel):
     """A context to treat. Every field is optional, but at least one must hold text."""
 
@@ -39,6 +51,7 @@ class Request(BaseModel):
     context: str = ""
     tool_results: tuple[ToolResult, ...] = Field(default=(), alias="toolResults")
     messages: tuple[Message, ...] = ()
+    _given: Given = PrivateAttr(default=Given())
 
     def __init__(self, /, **fields: Any) -> None:
         try:
@@ -66,6 +79,12 @@ class Request(BaseModel):
         }
         return {name: value for name, value in fields.items() if value}
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        if update and "messages" in update:
+            copy._given = Given()
+        return copy
+
     def flatten(self) -> str:
         """The text whose tokens are "before". System messages are not part of it."""
         return "\n".join(text for text in self._texts() if text and not text.isspace())
@@ -80,22 +99,23 @@ class Request(BaseModel):
                 yield "\n".join(text for call in message.tool_calls for _, text in call.values())
         yield from (f"{result.name}: {result.content}" for result in self.tool_results if result.content.strip())
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _tidy(cls, raw: Any) -> Any:
+    def _tidy(cls, raw: Any, validate: Callable[[Any], Self]) -> Self:
+        if isinstance(raw, cls):
+            return raw
         if not isinstance(raw, Mapping):
             raise ValueError(f"expected an object, got {type(raw).__name__}")
         data = respell(raw, (*FIELDS, "system"), refuse="field")
-        messages = [] if "system" not in data else parse_message({"role": "system", "content": data.pop("system")})
-        given = data.get("messages", ())
+        system, given = data.pop("system", None), data.get("messages", ())
         if not isinstance(given, list | tuple):
             raise ValueError(f"messages: expected a list, got {type(given).__name__}")
-        for index, message in enumerate(given):
-            try:
-                messages += parse_message(message, after_reply=bool(messages) and messages[-1].role != "system")
-            except ValueError as error:
-                raise ValueError(f"messages[{index}]: {error}") from None
-        return data | {"messages": messages}
+        first = [] if system is None else parse_message({"role": "system", "content": system})
+        messages, origins = parse_messages(given)
+        request = validate(data | {"messages": [*first, *messages]})
+        if system is not None or not all(isinstance(message, Message) for message in given):
+            request._given = Given(system, tuple(given), (*[-1] * len(first), *origins))
+        return request
 
     @field_validator("goal", "context", mode="before")
     @classmethod
@@ -123,3 +143,25 @@ class Request(BaseModel):
         if not any(text.strip() for text in self._texts()):
             raise ValueError(f"the request holds no text: fill at least one of {', '.join(FIELDS)}")
         return self
+
+
+def given_of(request: Request) -> Given:
+    return request._given
+
+
+def parse_messages(given: Sequence[Any], after_reply: bool = False) -> tuple[list[Message], list[int]]:
+    """The messages, and the index in `given` of each. A Responses call joins the reply that it is part of."""
+    messages: list[Message] = []
+    origins: list[int] = []
+    for index, raw in enumerate(given):
+        try:
+            fields = raw if isinstance(raw, Message) else fields_of(raw)
+            parsed = parse_message(fields, after_reply=messages[-1].role != "system" if messages else after_reply)
+        except ValueError as error:
+            raise ValueError(f"messages[{index}]: {error}") from None
+        is_call = bool(parsed and parsed[0].tool_calls) and isinstance(fields, Mapping) and is_item(fields)
+        if is_call and messages and (reply := messages[-1]).role == "assistant":
+            messages[-1] = reply.model_copy(update={"tool_calls": reply.tool_calls + parsed.pop(0).tool_calls})
+        messages += parsed
+        origins += [index] * len(parsed)
+    return messages, origins

@@ -1,14 +1,14 @@
 """`treat`, and the `Treatment` that it returns."""
 
+import contextlib
 import gc
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from contextbath.errors import InputError
 from contextbath.files import PathLike
-from contextbath.messages import Message
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment import archive, pipeline, tokens
@@ -28,11 +28,11 @@ class Treatment(Record):
 
     def to_messages(self, last_turns: int = 0) -> list[Json]:
         """A chat history in OpenAI shape. The `last_turns` that fit the budget follow the compact context verbatim."""
-        return history.as_openai(self._history(last_turns))
+        return history.for_openai(self, last_turns, self._treat_again)
 
     def to_anthropic(self, last_turns: int = 0) -> Json:
         """The same history as the `system` and `messages` arguments of Anthropic's Messages API."""
-        return history.as_anthropic(self._history(last_turns))
+        return history.for_anthropic(self, last_turns, self._treat_again)
 
     def explain(self) -> str:
         """Every verdict and link with its rule and evidence, as text."""
@@ -54,30 +54,47 @@ class Treatment(Record):
     def load(cls, path: PathLike) -> "Treatment":
         return cls(**archive.load(path))
 
-    def _history(self, last_turns: int) -> list[Message]:
-        return history.history(self, last_turns, lambda part, budget: treat(part, self.rules, budget, self.tokenizer))
+    def _treat_again(self, part: Request, budget: int | None) -> Record:
+        return treat(part, self.rules, budget, self.tokenizer)
 
     def _repr_html_(self) -> str:
         return view.side_by_side(view.headline(self), list(self.fragments()), self.compact_context)
 
 
 def treat(
-    request: Request | Mapping[str, Any],
+    request: Request | Mapping[str, Any] | str | Sequence[Any],
     rules: PathLike | Ruleset = "standard",
     budget: int | None = None,
     tokenizer: str = tokens.ESTIMATE,
 ) -> Treatment:
-    """Sort a context into keep, archive and discard, and write a compact one of at most `budget` tokens."""
-    request, rules = Request.of(request), Ruleset.load(rules)
-    # A treatment makes a great many small values, which live to its end, so collecting on the way only costs time.
+    """Sort a context into keep, archive and discard, and write a compact one of at most `budget` tokens.
+
+    A bare string is the request's `context`, and a bare list its `messages`.
+    """
+    request, rules = _request(request), Ruleset.load(rules)
+    with uncollected():
+        record = pipeline.run(request, rules, None if budget is None else checked_budget(budget), tokenizer)
+    return Treatment(**vars(record))
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """A treatment makes a great many small values, which live to its end, so collecting on the way only costs time."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        record = pipeline.run(request, rules, None if budget is None else checked_budget(budget), tokenizer)
+        yield
     finally:
         if was_collecting:
             gc.enable()
-    return Treatment(**vars(record))
+
+
+def _request(given: Any) -> Request:
+    if isinstance(given, list | tuple):
+        if any(isinstance(item, Request) for item in given):
+            raise InputError("got a list of requests, as `read` gives: treat one at a time, as in treat(requests[0])")
+        return Request(messages=given)
+    return Request(context=given) if isinstance(given, str) else Request.of(given)
 
 
 def check_rules(rules: Ruleset) -> None:
@@ -85,7 +102,7 @@ def check_rules(rules: Ruleset) -> None:
     treat({"context": "We will use a queue for the jobs. Use a table for the jobs instead."}, rules)
 
 
-def checked_budget(budget: object) -> int:
+def checked_budget(budget: object, name: str = "budget") -> int:
     if isinstance(budget, bool) or not isinstance(budget, Integral) or int(budget) < 1:
-        raise InputError(f"budget: expected a whole number of tokens, at least 1, got {budget!r}")
+        raise InputError(f"{name}: expected a whole number of tokens, at least 1, got {budget!r}")
     return int(budget)
