@@ -6,10 +6,12 @@ The names in `__all__` are the public API. Every module under this package is pr
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from contextbath.adapters import for_langchain, for_openai_agents, for_pydantic_ai
 from contextbath.errors import InputError, InputWarning
 from contextbath.readers import read
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
+from contextbath.session.api import Session
 from contextbath.treatment.api import Treatment, treat
 from contextbath.version import __version__
 
@@ -32,6 +34,7 @@ __all__ = [
     "Prices",
     "Request",
     "Ruleset",
+    "Session",
     "Treatment",
     "__version__",
     "ablate",
@@ -39,6 +42,9 @@ __all__ = [
     "bundled",
     "compare",
     "evaluate",
+    "for_langchain",
+    "for_openai_agents",
+    "for_pydantic_ai",
     "panel",
     "plots",
     "read",

@@ -8,7 +8,9 @@ from contextbath.errors import InputWarning
 from contextbath.values import Json, fold_key
 
 # The provider needs these in every request, and they hold no text that could stand in for them.
-STANDING_ITEMS = frozenset({"compaction", "compactionsummary", "mcplisttools", "additionaltools", "configurationupdate"})
+STANDING_ITEMS = frozenset(
+    {"compaction", "compactionsummary", "mcplisttools", "additionaltools", "configurationupdate"}
+)
 _SILENT_ITEMS = STANDING_ITEMS | {"reasoning", "itemreference"}
 _ARGUMENT_KEYS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
 

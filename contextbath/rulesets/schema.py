@@ -139,6 +139,9 @@ class Selection(Table):
     person: Share = 0.3
     typed: PositiveInt = 4
 
+    memory: NonNegativeFloat = 3
+    """How many times the budget a `Session` carries from round to round."""
+
     # How tool output is taken.
     longest_alert: Share = 0.1
     usual_alert: NonNegativeInt = 300

@@ -49,6 +49,9 @@ def text_of(document: Document, name: str) -> str:
         return "\n".join(source.text for source in document.sources if source.call == call)
     source, _, number = name.rpartition(".")
     span = document.spans[spans[source]] if source in spans else range(0)
+    if span and document.source_of(span.start).numbers:  # an earlier round has the rest of it
+        place = next((at for at, position in enumerate(span, 1) if document.id_of(position) == name), 0)
+        number = str(place) if number != "0" else number
     is_bulk = len(span) == 1 and document.fragments[span.start].form == "bulk"
     texts = texts_of(document.fragments[span.start]) if is_bulk else span
     if number.isascii() and number.isdigit() and len(number) < 12 and 0 < int(number) <= len(texts):
@@ -78,9 +81,13 @@ def search(entries: Iterable[Entry], query: str, limit: int) -> list[Entry]:
 
 
 def save(treatment: Record, path: PathLike) -> Path:
+    return write_atomically(path, json.dumps(to_json(treatment), ensure_ascii=False) + "\n")
+
+
+def to_json(treatment: Record) -> Json:
     document = treatment.document
     request = masked_request(treatment.request) if treatment.rules.mask_secrets else treatment.request
-    record = {
+    return {
         "kind": _KIND,
         "format": FORMAT,
         "version": __version__,
@@ -96,7 +103,6 @@ def save(treatment: Record, path: PathLike) -> Path:
         "latest": document.latest,
         "kept": sorted(treatment.kept),
     }
-    return write_atomically(path, json.dumps(record, ensure_ascii=False) + "\n")
 
 
 def load(path: PathLike) -> Json:
@@ -107,14 +113,18 @@ def load(path: PathLike) -> Json:
             record = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"not a saved treatment: {error}") from None
-        if not isinstance(record, dict) or record.get("kind") != _KIND:
-            raise InputError("not a saved treatment")
-        if (version := record.get("format")) not in (FORMAT, str(FORMAT)):
-            raise InputError(f"this release reads treatments of format {FORMAT}, not {version!r}; upgrade it")
-        try:
-            return _values(record)
-        except ValueError as error:
-            raise InputError(f"the saved treatment is damaged: {error}") from None
+        return from_json(record)
+
+
+def from_json(record: Any) -> Json:
+    if not isinstance(record, dict) or record.get("kind") != _KIND:
+        raise InputError("not a saved treatment")
+    if (version := record.get("format")) not in (FORMAT, str(FORMAT)):
+        raise InputError(f"this release reads treatments of format {FORMAT}, not {version!r}; upgrade it")
+    try:
+        return _values(record)
+    except ValueError as error:
+        raise InputError(f"the saved treatment is damaged: {error}") from None
 
 
 def _values(record: Json) -> Json:

@@ -3,6 +3,8 @@
 import re
 
 PREFACE = "[Compacted history of this conversation. … marks a gap.]"
+ANY_PREFACE = r"\[Compacted history[^\n]{0,1000}\]"
+"""A session's also names its round, and says how to get text back."""
 OBJECTIVE = "OBJECTIVE"
 INFERRED = "OBJECTIVE (inferred)"
 CONSTRAINTS = "CONSTRAINTS"

@@ -27,6 +27,8 @@ class Source(NamedTuple):
     """The name of an argument, or the label that a line had in an earlier compact context."""
     section: str = ""
     """Where the text stood in an earlier compact context, if it comes from one."""
+    numbers: tuple[int, ...] = ()
+    """Of a source that an earlier round carried: the number that each fragment first had, or 0 for a gap."""
 
 
 class Fragment(NamedTuple):
@@ -116,8 +118,12 @@ class Document(NamedTuple):
             yield position
 
     def id_of(self, position: int) -> str:
+        return f"{self.source_of(position).id}.{self.number_of(position)}"
+
+    def number_of(self, position: int) -> int:
         source = self.fragments[position].source
-        return f"{self.sources[source].id}.{position - self.spans[source].start + 1}"
+        numbers, place = self.sources[source].numbers, position - self.spans[source].start
+        return numbers[place] if numbers else place + 1
 
 
 def _is_one_message(first: Source, second: Source) -> bool:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
+from contextbath.messages import Message
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment import tokens
+from contextbath.treatment import markers, tokens
 from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.carry import NOTHING, Carry, join
+from contextbath.treatment.carry.choose import choose
+from contextbath.treatment.carry.pack import pack
 from contextbath.treatment.events.calls import read_calls
 from contextbath.treatment.events.outcomes import read_events
 from contextbath.treatment.events.state import read_state
@@ -18,6 +22,7 @@ from contextbath.treatment.model import PINNED_PARTS
 from contextbath.treatment.rank import rank
 from contextbath.treatment.record import Record
 from contextbath.treatment.render import lay_out
+from contextbath.treatment.render.handover import Handover
 from contextbath.treatment.select import Selection, select
 from contextbath.treatment.settle import revise, settle
 from contextbath.treatment.split import split
@@ -30,40 +35,83 @@ _LARGEST_BUDGET = 10**12
 
 
 def run(request: Request, rules: Ruleset, budget: int | None, tokenizer: str) -> Record:
-    count = tokens.counter(tokenizer)
-    whole = request.flatten()
-    before = count(whole)
-    budget = rules.budget.default(before) if budget is None else budget
-    room = None if budget is None else budget * len(whole) // max(1, before)
-    del whole
-
+    before, budget, room = _sizes(request, rules, budget, tokenizer)
     analysis = analyse(request, rules, room)
     ties = tie(analysis)
     worth = rank(analysis, rules)
     layout = lay_out(analysis, rules)
-    chosen = select(layout, ties, worth, rules, min(budget or _LARGEST_BUDGET, _LARGEST_BUDGET), count)
+    chosen = select(
+        layout, ties, worth, rules, min(budget or _LARGEST_BUDGET, _LARGEST_BUDGET), tokens.counter(tokenizer)
+    )
+    return _record(request, rules, tokenizer, before, budget, room, analysis, chosen)
 
-    warnings = tuple(_warnings(analysis, chosen, before, budget))
-    decided = (analysis.document, analysis.verdicts, analysis.links, chosen.kept)
-    return Record(chosen.text, before, chosen.tokens, tokenizer, budget, warnings, room, request, rules, *decided)
+
+def run_round(
+    request: Request, earlier: Carry, rules: Ruleset, budget: int, tokenizer: str, preface: str = markers.PREFACE
+) -> tuple[Record, Carry]:
+    """Treat what is new together with what `earlier` rounds carried. The text always opens with `preface`."""
+    count = tokens.counter(tokenizer)
+    handed_over = [Message(role="user", content=earlier.handover)] if earlier.handover else []
+    replaced = request.model_copy(update={"messages": (*handed_over, *request.messages)})
+    before, _, room = _sizes(replaced, rules, budget, tokenizer)
+    room = room or budget
+    analysis = analyse(request, rules, room, earlier)
+    ties = tie(analysis)
+    worth = rank(analysis, rules)
+    layout = lay_out(analysis, rules)
+    if isinstance(layout, Handover):
+        layout.frame = []  # its own preface
+    left = min(max(1, budget - count(f"{preface}\n\n") - 1), _LARGEST_BUDGET)
+    body = select(layout, ties, worth, rules, left, count)
+    text = f"{preface}\n\n{body.text}".rstrip("\n")
+    carried = choose(analysis, ties, worth, body.kept, room, rules.selection)
+    record = _record(
+        replaced, rules, tokenizer, before, budget, room, analysis, Selection(text, body.kept, count(text))
+    )
+    return record, pack(analysis, carried, earlier, len(request.messages), text)
 
 
-def analyse(request: Request, rules: Ruleset, room: int | None = None) -> Analysis:
+def analyse(request: Request, rules: Ruleset, room: int | None = None, earlier: Carry = NOTHING) -> Analysis:
     """`room` is the budget in characters, which only decides how finely the text is split."""
     lexicon = rules.lexicon()
-    sources = gather(request, rules.mask_secrets)
+    sources = gather(request, rules.mask_secrets, earlier.messages, earlier.call_ids)
     calls = read_calls(sources)
     bulk = find_bulk(sources, calls, room, rules.selection.reach)
-    document = split(sources, room, bulk, lexicon)
-    judged = judge(document, calls, rules)
-    events = read_events(document, calls, judged.verdicts)
-    state = read_state(document, events)
+    document = join.join_documents(earlier, split(sources, room, bulk, lexicon))
+    calls = join.join_calls(earlier, calls)
+    judged = judge(document, calls, rules, join.known_verdicts(earlier))
+    judged = judged._replace(verdicts=join.join_verdicts(earlier, judged.verdicts))
+    events = read_events(document, calls, judged.verdicts, join.known_events(earlier))
+    state = join.join_files(earlier, document, events, read_state(document, events))
     keeps_meaning = rules.layout != "plain"  # the baseline judges each sentence alone
     replies = find_replies(document, judged.readings) if keeps_meaning else {}
     closers = find_closers(judged.notes, lexicon, with_relapses=keeps_meaning)
-    links = settle(document, judged, find_links(judged.notes, rules), lexicon)
+    links = settle(document, judged, join.join_links(earlier, find_links(judged.notes, rules)), lexicon)
     verdicts = revise(document, judged.verdicts, links, closers, hands_on_kind=keeps_meaning)
     return Analysis(document, verdicts, judged.notes, judged.readings, links, closers, replies, events, state)
+
+
+def _sizes(request: Request, rules: Ruleset, budget: int | None, tokenizer: str) -> tuple[int, int | None, int | None]:
+    """The tokens of the input, the budget that applies, and that budget in characters."""
+    whole = request.flatten()
+    before = tokens.counter(tokenizer)(whole)
+    budget = rules.budget.default(before) if budget is None else budget
+    return before, budget, None if budget is None else budget * len(whole) // max(1, before)
+
+
+def _record(
+    request: Request,
+    rules: Ruleset,
+    tokenizer: str,
+    before: int,
+    budget: int | None,
+    room: int | None,
+    analysis: Analysis,
+    chosen: Selection,
+) -> Record:
+    warnings = tuple(_warnings(analysis, chosen, before, budget))
+    decided = (analysis.document, analysis.verdicts, analysis.links, chosen.kept)
+    return Record(chosen.text, before, chosen.tokens, tokenizer, budget, warnings, room, request, rules, *decided)
 
 
 def _warnings(analysis: Analysis, chosen: Selection, before: int, budget: int | None) -> Iterator[str]:

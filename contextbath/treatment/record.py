@@ -1,5 +1,6 @@
 """The one record of what was decided. The text, the JSON and every table are views of it."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -40,7 +41,9 @@ class Record:
         """Every fragment of the input in order, with its fate, rule and evidence."""
         for source, span in zip(self.document.sources, self.document.spans, strict=True):
             texts = ((position, text) for position in span for text in texts_of(self.document.fragments[position]))
-            for number, (position, text) in enumerate(texts, 1):
+            for number, (position, text) in zip(source.numbers or itertools.count(1), texts, strict=False):
+                if not number:
+                    continue
                 kind, rule, evidence, _ = self.verdicts[position]
                 fate: Fate = "keep" if position in self.kept else "discard" if kind in DISCARDED_KINDS else "archive"
                 yield Entry(f"{source.id}.{number}", source.speaker, source.tool, text, fate, kind, rule, evidence)

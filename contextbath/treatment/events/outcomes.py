@@ -40,7 +40,10 @@ class Event(NamedTuple):
     """The call whose output this one only waited for."""
 
 
-def read_events(document: Document, calls: dict[int, Call], verdicts: list[Verdict]) -> dict[int, Event]:
+def read_events(
+    document: Document, calls: dict[int, Call], verdicts: list[Verdict], known: dict[int, Event]
+) -> dict[int, Event]:
+    """`known` has the calls whose outcome an earlier round read."""
     results, sources = _results(document, calls), document.sources
     events: dict[int, Event] = {}
     last: dict[str, int] = {}
@@ -49,13 +52,15 @@ def read_events(document: Document, calls: dict[int, Call], verdicts: list[Verdi
     has_passed = is_mended = False
     for at, call in reversed(calls.items()):
         said = tuple(sources[source].text for source in (at, *results[at]))
-        if len(said) > 1 and said in copies:  # its lines were judged as duplicates, so they tell nothing
+        if at in known:
+            event = known[at]
+        elif len(said) > 1 and said in copies:  # its lines were judged as duplicates, so they tell nothing
             event = copies[said]._replace(line=-1, tally=-1)
         else:
             event = copies[said] = _event(document, at, call, results[at], verdicts)
         reruns = [last.get(command) or _wider_run(command, suites) for command in call.commands]
         later, is_overtaken = tuple(dict.fromkeys(filter(None, reruns))), bool(reruns) and all(reruns)
-        stands = not is_overtaken and (call.action == "check" or not is_mended)
+        stands = event.stands and not is_overtaken and (call.action == "check" or not is_mended)
         events[at] = Event(call, *event[1:5], later, stands)
         if event.outcome in ("passed", "done", "failed"):
             last.update({command: at for command in call.commands if command not in last})

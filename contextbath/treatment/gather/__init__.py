@@ -5,7 +5,7 @@ import functools
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from contextbath.messages import Message, ToolCall
 from contextbath.request import Request
@@ -29,16 +29,17 @@ _TURN = re.compile(
 _QUESTION = re.compile(r'"([^"\n]{1,1000})"="\Z')
 
 
-def gather(request: Request, mask_secrets: bool) -> list[Source]:
+def gather(request: Request, mask_secrets: bool, messages_before: int = 0, taken: Iterable[str] = ()) -> list[Source]:
+    """After earlier rounds, messages are numbered on, and no call gets an id that is `taken`."""
     found = _Gatherer(mask_secrets)
     found.declared(request)
     found.context(request.context)
-    for number, message in enumerate(request.messages, 1):
+    for number, message in enumerate(request.messages, messages_before + 1):
         found.message(f"m{number}", message)
     for result in request.tool_results:
         found.call(ToolCall(id="", name=result.name, arguments="{}"))
         found.result("", result.name, result.content)
-    return found.finish()
+    return found.finish(set(taken))
 
 
 def clean(text: str) -> str:
@@ -131,7 +132,7 @@ class _Gatherer:
         for speaker, words in said:
             self._say(message, speaker, words)
 
-    def finish(self) -> list[Source]:
+    def finish(self, taken: set[str]) -> list[Source]:
         """Name each call after its content, so that its id holds over rounds of compaction."""
         digests: dict[int, hashlib.blake2b] = {}
         for source in self._sources:
@@ -142,8 +143,10 @@ class _Gatherer:
         used: Counter[str] = Counter()
 
         def unique(name: str) -> str:
-            used[name] += 1
-            return name if used[name] == 1 else f"{name}-{used[name]}"
+            while True:
+                used[name] += 1
+                if (numbered := name if used[name] == 1 else f"{name}-{used[name]}") not in taken:
+                    return numbered
 
         calls = {
             at: unique(self._sources[at].id or "t" + base64.b32encode(digest.digest())[:6].decode().lower())

@@ -8,7 +8,7 @@ from contextbath.treatment.model import Source, Speaker
 
 _HEADING = "|".join(map(re.escape, sorted(markers.HEADINGS)))
 _LABEL = "|".join(label.strip() for label in markers.LABELS.values())
-_PREFACE = re.escape(markers.PREFACE)
+_PREFACE = markers.ANY_PREFACE
 _FIRST_HEADING = re.compile(
     rf"^(?P<preface>{_PREFACE}\n\n)?"
     rf"(?={markers.OBJECTIVE}\n|(?:{_HEADING})\n(?:- |\[{markers.CALL_ID}|\[pasted\]|{_LABEL}|{markers.GAP}\n))",

@@ -1,6 +1,7 @@
 """Give every fragment a verdict."""
 
 import functools
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from contextbath.rulesets.cues import Reading
@@ -24,7 +25,8 @@ class Judged(NamedTuple):
     """For a note that is said again in another place, the last copy, whose links hold for it too."""
 
 
-def judge(document: Document, calls: dict[int, Call], rules: Ruleset) -> Judged:
+def judge(document: Document, calls: dict[int, Call], rules: Ruleset, known: Mapping[int, list[Verdict]]) -> Judged:
+    """`known` has the verdicts of the tool text that an earlier round judged, by source."""
     verdicts = [_CALL] * len(document.fragments)
     duplicates, echoes = repeats(document)
     notes, readings = judge_notes(document, rules, duplicates, verdicts)
@@ -35,7 +37,9 @@ def judge(document: Document, calls: dict[int, Call], rules: Ruleset) -> Judged:
             continue
         head = document.sources[source.call].text if source.call >= 0 else source.id
         copy = newest.setdefault((head, source.key, source.text), source.id)
-        if copy != source.id:
+        if source.numbers:
+            verdicts[span.start : span.stop] = known[document.fragments[span.start].source]
+        elif copy != source.id:
             verdicts[span.start : span.stop] = [Verdict("duplicate", "duplicate", f"same as {copy}")] * len(span)
         else:
             fragments = document.fragments[span.start : span.stop]

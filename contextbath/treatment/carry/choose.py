@@ -1,0 +1,101 @@
+"""Choose what is carried: all that was shown, how things stand, and the best of the rest, up to a limit."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from contextbath.rulesets.schema import Selection
+from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.rank import Worth
+from contextbath.treatment.settle import RETIRED_KINDS
+from contextbath.treatment.ties import Ties
+
+# These only bound the work.
+_MOST_FACTS, _MOST_CHECKS, _MOST_PLAN_CALLS, _MOST_RUNNING = 60, 12, 200, 5
+
+
+def choose(
+    analysis: Analysis, ties: Ties, worth: Worth, shown: Iterable[int], room: int, settings: Selection
+) -> set[int]:
+    """The positions of the fragments to carry. `room` is the budget in characters."""
+    chosen = _Chosen(analysis, ties)
+    chosen.add([*shown, *_state(analysis)])
+    density = worth.values / (worth.timeline.lengths + settings.gap)
+    best: list[int] = np.argsort(-density, kind="stable")[: np.count_nonzero(density)].tolist()
+    chosen.fill(_standing(analysis, best), chosen.size + room)
+    chosen.fill(best, settings.memory * room)
+    chosen.add(_plan_updates(analysis, chosen.positions))
+    return chosen.positions
+
+
+class _Chosen:
+    """A fragment comes with all that it cannot be shown without, so that the next round can keep the promises."""
+
+    def __init__(self, analysis: Analysis, ties: Ties) -> None:
+        self._analysis, self._document, self._ties = analysis, analysis.document, ties
+        self.positions: set[int] = set()
+        self.size = 0
+
+    def add(self, positions: Iterable[int]) -> None:
+        pending, seen = list(positions), set()
+        while pending:
+            position = pending.pop()
+            if position < 0 or position in seen or position in self.positions:
+                continue
+            seen.add(position)
+            pending += self._needs(position)
+            if self._analysis.verdicts[position].kind not in RETIRED_KINDS:
+                self.positions.add(position)
+                self.size += len(self._document.fragments[position].text) + 1
+
+    def fill(self, positions: Iterable[int], limit: float) -> None:
+        for position in positions:
+            if self.size >= limit:
+                break
+            self.add([position])
+
+    def _needs(self, position: int) -> Iterator[int]:
+        document = self._document
+        fragment, source = document.fragments[position], document.source_of(position)
+        yield position - fragment.parent
+        yield from self._ties.needs.get(position, ())
+        if source.part == "call":
+            event = self._analysis.events[fragment.source]
+            yield from (event.line, event.tally, *(document.spans[call].start for call in event.later))
+            if event.outcome == "pending" and event.call.result >= 0:  # it names the process that is waited for
+                yield from document.spans[event.call.result][:_MOST_RUNNING]
+        elif source.call >= 0:
+            yield document.spans[source.call].start
+
+
+def _state(analysis: Analysis) -> Iterator[int]:
+    document, state = analysis.document, analysis.state
+    yield from sorted(state.facts)[-_MOST_FACTS:]
+    running = [at for at, event in analysis.events.items() if event.outcome == "pending"][-_MOST_RUNNING:]
+    sources = [*state.checks[-_MOST_CHECKS:], *running, state.last_edit, document.opening, document.latest]
+    yield from (document.spans[at].start for at in sources if at >= 0)
+
+
+def _standing(analysis: Analysis, best: list[int]) -> Iterator[int]:
+    """The person's rules, each wording once, and then the opening request."""
+    document, verdicts = analysis.document, analysis.verdicts
+    rules = [at for at in best if verdicts[at].kind == "constraint" and document.source_of(at).speaker == "person"]
+    yield from {document.fragments[at].text: at for at in reversed(rules)}.values()
+    opening = document.positions(document.message(document.opening))
+    yield from (at for at in best if at in opening and document.source_of(at).part == "prose")
+
+
+def _plan_updates(analysis: Analysis, chosen: set[int]) -> Iterator[int]:
+    """A step's status is worked out again from the plan calls, so these go whole from the first that is carried."""
+    document, events = analysis.document, analysis.events
+    holders = {document.source_of(position).call for position in analysis.state.facts if position in chosen}
+    plans = [at for at, event in events.items() if event.call.action == "plan"]
+    first = next((at for at in plans if at in holders or document.spans[at].start in chosen), len(document.sources))
+    parts: dict[int, list[int]] = {at: [] for at in plans if at >= first}
+    for at, source in enumerate(document.sources):
+        if source.call in parts:
+            parts[source.call].append(at)
+    # Of the updates to one field of one step, only the last counts.
+    last = {(document.sources[at].text, *(document.sources[p].key for p in own)): at for at, own in parts.items()}
+    for call in sorted({*last.values(), *holders.intersection(parts)})[-_MOST_PLAN_CALLS:]:
+        yield from (position for at in parts[call] for position in document.spans[at])
