@@ -11,6 +11,7 @@ import statistics
 import time
 import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import contextbath
 from benchmarks.inputs import SHAPES
@@ -85,20 +86,29 @@ def probes(case: Case, text: str) -> float:
     return statistics.mean(any(holds(text, squeeze(q)) for q in probe.evidence) for probe in case.labels.probes)
 
 
+class Compared(NamedTuple):
+    session: float
+    once: float
+    rounds: int
+    is_over: bool
+
+
+def compare(case: Case, budget: int) -> Compared:
+    text, rounds = replay(case, budget)
+    once = contextbath.treat(case.request, budget=max(budget, estimate(text))).compact_context
+    return Compared(probes(case, text), probes(case, once), rounds, estimate(text) > budget)
+
+
 def quality(path: str, every: int, share: float | None) -> None:
-    rows = []
-    for case in itertools.islice(stream_cases([path]), 0, None, every):
-        if case.labels and case.labels.probes:
-            budget = (
-                round((share or 0.1) * estimate(case.request.flatten())) if share or not case.budget else case.budget
-            )
-            text, rounds = replay(case, budget)
-            once = contextbath.treat(case.request, budget=max(budget, estimate(text))).compact_context
-            rows.append((probes(case, text), probes(case, once), rounds, estimate(text) > budget))
-    enough = [row for row in rows if row[2] >= LEAST_ROUNDS]
-    session, once_, mean_rounds, over = map(statistics.mean, zip(*enough, strict=True))
+    rows = [
+        compare(case, round(share * estimate(case.request.flatten())) if share else case.budget or BUDGET)
+        for case in itertools.islice(stream_cases([path]), 0, None, every)
+        if case.labels and case.labels.probes
+    ]
+    enough = [row for row in rows if row.rounds >= LEAST_ROUNDS]
+    session, once, rounds, over = map(statistics.mean, zip(*enough, strict=True))
     print(
-        f"probes: {session:.1%} after {mean_rounds:.1f} rounds, {once_:.1%} in one treatment, on {len(enough)} cases "
+        f"probes: {session:.1%} after {rounds:.1f} rounds, {once:.1%} in one treatment, on {len(enough)} cases "
         f"({len(rows) - len(enough)} too short for three rounds); unseen messages took {over:.0%} over the budget"
     )
 

@@ -13,11 +13,12 @@ from contextbath.errors import InputError, InputWarning
 from contextbath.files import MAX_MEGABYTES, PACKED_SUFFIXES, PathLike, display, naming
 from contextbath.readers import Columns, Histories, find_files, is_frame, stream_cases
 from contextbath.request import Request
+from contextbath.treatment.api import Treatment
 from contextbath.treatment.redact import redact
 from contextbath.values import fold_key
 from contextbath.workbench.corpora.quotes import squeeze
 
-Item = PathLike | Case | Request | Mapping[str, Any]
+Item = PathLike | Case | Request | Treatment | Mapping[str, Any]
 Corpora = Item | Iterable[Item]
 
 
@@ -62,6 +63,8 @@ def _cases(item: Any, number: int, read: Callable[[Any], Iterator[Case]]) -> Ite
         name = _corpus_name(item) if isinstance(item, str | os.PathLike) else "table"
         yield from ((name, case) for case in read(item))
         return
+    if isinstance(item, Treatment):
+        item = Case(str(number), item.request, item.budget)
     with naming(f"case {number}"):
         is_case = isinstance(item, Case) or (isinstance(item, Mapping) and "request" in map(fold_key, item))
         case = Case.of(item) if is_case else Case(str(number), Request.of(item))
