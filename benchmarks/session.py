@@ -20,7 +20,7 @@ from contextbath.readers import stream_cases
 from contextbath.request import Request
 from contextbath.treatment.tokens import estimate
 from contextbath.values import Json
-from contextbath.workbench.measure.quotes import holds, squeeze
+from contextbath.workbench.corpora.quotes import holds, squeeze
 
 THRESHOLD, BUDGET, ROUNDS, LEAST_ROUNDS = 20_000, 2_000, 20, 3
 

@@ -76,12 +76,12 @@ def with_system(messages: Sequence[Any], system: Sequence[Any]) -> list[Any]:
     return [*messages[:at], *system, *messages[at:]]
 
 
-def user_message(text: str, like: Sequence[Any]) -> Any:
+def user_message(text: str, name: str, like: Sequence[Any]) -> Any:
     """A user message in the shape of the others. One dict serves OpenAI's two shapes and Anthropic's."""
     if any(kind.__module__.startswith("langchain_core.") for kind in type(like[-1]).__mro__):
         from langchain_core.messages import HumanMessage
 
-        return HumanMessage(text)
+        return HumanMessage(text, id=f"contextbath-{name}")
     return {"role": "user", "content": text}
 
 

@@ -139,8 +139,10 @@ class Selection(Table):
     person: Share = 0.3
     typed: PositiveInt = 4
 
+    # What a `Session` holds on to from round to round.
     memory: NonNegativeFloat = 3
-    """How many times the budget a `Session` carries from round to round."""
+    lasting: Share = 0.4
+    lasting_opening: NonNegativeInt = 8
 
     # How tool output is taken.
     longest_alert: Share = 0.1

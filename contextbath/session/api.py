@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, overload
@@ -136,12 +136,6 @@ class Session:
         self, messages: Sequence[Any], readings: list[Reading], place: _Place, cut: policy.Cut, tool: str | None
     ) -> _Place:
         stop, parent = place.start + cut.start, place.round.key
-        notices = []
-        if cut.kept + cut.room > self.budget:
-            notices = [
-                f"A pending call, or what the model has not yet seen, takes {cut.kept:,} tokens. "
-                f"It stays whole, so the history is over the budget of {self.budget:,}."
-            ]
         if any(reading.outline.tokens for reading in readings[place.start : stop]):
             *_, key = keys(parent, readings[place.start : stop], self._salt)
             added = _added_to(place.round.handover, messages[place.start - 1]) if place.is_shown else []
@@ -151,11 +145,19 @@ class Session:
             with uncollected():
                 preface = self._preface(key, tool, cut.room)
                 record, carry = pipeline.run_round(request, earlier, self.rules, cut.room, self.tokenizer, preface)
-                self._store.add(key, parent, replace(record, warnings=(*record.warnings, *notices)), carry)
+                notices = (*record.warnings, *self._notices(record.tokens_after, cut))
+                self._store.add(key, parent, replace(record, warnings=notices), carry)
             place = _Place(self._store.latest([key]) or _NO_ROUND, stop, False)
-        for notice in notices:
+        for notice in self._notices(place.round.tokens, cut):
             warnings.warn(notice, InputWarning, stacklevel=3)
         return place
+
+    def _notices(self, handover: int, cut: policy.Cut) -> Iterator[str]:
+        if cut.room + cut.kept > self.budget and handover + cut.kept > self.budget:
+            yield (
+                f"A pending call, or what the model has not yet seen, takes {cut.kept:,} tokens. "
+                f"It stays whole, so the history is over the budget of {self.budget:,}."
+            )
 
     def _preface(self, key: str, tool: str | None, room: int) -> str:
         """The key is how a later call knows the handover again, so the line stays at any budget."""
@@ -196,7 +198,7 @@ def _history(messages: Sequence[Any], readings: list[Reading], place: _Place) ->
     later = {readings[at].digest: at for at in system[len(leading) :] if at not in expired}
     repeats = {readings[at].digest for at in leading}
     standing = [*leading, *sorted(at for digest, at in later.items() if digest not in repeats)]
-    handover = shapes.user_message(place.round.handover, messages)
+    handover = shapes.user_message(place.round.handover, place.round.key, messages)
     rest = shapes.with_system(kept, [messages[at] for at in standing if at in placed])
     return [*(messages[at] for at in standing if at not in placed), handover, *rest]
 

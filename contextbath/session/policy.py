@@ -34,7 +34,8 @@ def outline(parts: Sequence[Message], count: Counter, thinking: str = "") -> Out
     """`parts` is what one message was parsed into. One with none, such as a reasoning item, is the model's."""
     roles = [part.role for part in parts] or ["assistant"]
     role = "assistant" if "assistant" in roles else "tool" if "tool" in roles else roles[0]
-    tokens = count(Request.model_construct(messages=tuple(parts)).flatten()) + (count(thinking) if thinking else 0)
+    texts = (Request.model_construct(messages=tuple(parts)).flatten(), thinking)
+    tokens = sum(count(f"{text}\n") for text in texts if text)  # a request's text has a line break between messages
     calls = tuple(call.id for part in parts for call in part.tool_calls)
     return Outline(role, tokens, calls, tuple(part.tool_call_id for part in parts if part.role == "tool"))
 

@@ -8,7 +8,7 @@ from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment import markers, tokens
 from contextbath.treatment.analysis import Analysis
 from contextbath.treatment.carry import NOTHING, Carry, join
-from contextbath.treatment.carry.choose import choose
+from contextbath.treatment.carry.choose import choose, lasting
 from contextbath.treatment.carry.pack import pack
 from contextbath.treatment.events.calls import read_calls
 from contextbath.treatment.events.outcomes import read_events
@@ -59,6 +59,7 @@ def run_round(
     ties = tie(analysis)
     worth = rank(analysis, rules)
     layout = lay_out(analysis, rules)
+    layout.lasting = lasting(analysis, worth, rules.selection)
     if isinstance(layout, Handover):
         layout.frame = []  # its own preface
     left = min(max(1, budget - count(f"{preface}\n\n") - 1), _LARGEST_BUDGET)

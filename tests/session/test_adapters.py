@@ -14,6 +14,7 @@ from tests.session.support import OPENING, RULE, SYSTEM, listing, needle, unquot
 from tests.session.test_compact import small
 
 STEPS = 14
+pytestmark = pytest.mark.filterwarnings("ignore:A pending call")
 sync_and_async = pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
 
 

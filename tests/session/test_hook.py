@@ -53,7 +53,7 @@ def test_the_handover_fits_and_its_first_line_gets_text_back(tmp_path, serve, ca
     call, step = re.search(r"^\[(t\w+)\] fs.list depot=(\d+)", text, re.MULTILINE).groups()
     write_transcript(path, 64, sign)  # the agent has gone on since
     assert main([*command[command.index("recall") :], call]) == 0
-    assert unquoted(capsys.readouterr().out) == listing(int(step))
+    assert unquoted(capsys.readouterr().out) == f"{listing(int(step))}\n[image]"
     assert main(["recall", str(path), "walnut3", "chest", "--limit", "90"]) == 0
     assert needle(3) in (found := capsys.readouterr().out) and len(found) <= 4 * 90 + 2
 

@@ -1,5 +1,6 @@
 """Choose what is carried: all that was shown, how things stand, and the best of the rest, up to a limit."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -11,7 +12,7 @@ from contextbath.treatment.settle import RETIRED_KINDS
 from contextbath.treatment.ties import Ties
 
 # These only bound the work.
-_MOST_FACTS, _MOST_CHECKS, _MOST_PLAN_CALLS, _MOST_RUNNING = 60, 12, 200, 5
+_MOST_FACTS, _MOST_CHECKS, _MOST_PLAN_CALLS, _MOST_RUNNING, _MOST_MISSES = 60, 12, 200, 5, 40
 
 
 def choose(
@@ -19,13 +20,28 @@ def choose(
 ) -> set[int]:
     """The positions of the fragments to carry. `room` is the budget in characters."""
     chosen = _Chosen(analysis, ties)
-    chosen.add([*shown, *_state(analysis)])
-    density = worth.values / (worth.timeline.lengths + settings.gap)
-    best: list[int] = np.argsort(-density, kind="stable")[: np.count_nonzero(density)].tolist()
-    chosen.fill(_standing(analysis, best), chosen.size + room)
-    chosen.fill(best, settings.memory * room)
-    chosen.add(_plan_updates(analysis, chosen.positions))
+    chosen.fill([*shown, *_state(analysis)], math.inf)
+    chosen.fill(lasting(analysis, worth, settings), chosen.size + room)
+    chosen.fill(_best(worth, settings), settings.memory * room)
+    chosen.fill(list(_plan_updates(analysis, chosen.positions)), math.inf)
     return chosen.positions
+
+
+def lasting(analysis: Analysis, worth: Worth, settings: Selection) -> list[int]:
+    """What must outlive any number of rounds: the person's rules, the opening request, then the person's decisions."""
+    document, verdicts = analysis.document, analysis.verdicts
+    spans = (span for source, span in zip(document.sources, document.spans, strict=True) if source.speaker == "person")
+    # Of the same words said again, the latest stand for all.
+    said = {document.fragments[at].text: at for span in spans for at in span if worth.values[at]}.values()
+    best = sorted(said, key=lambda at: -worth.values[at] / (worth.timeline.lengths[at] + settings.gap))
+    opening = document.positions(document.message(document.opening))
+    rules, decisions = ([at for at in best if verdicts[at].kind == kind] for kind in ("constraint", "decision"))
+    return [*rules, *[at for at in best if at in opening][: settings.lasting_opening], *decisions]
+
+
+def _best(worth: Worth, settings: Selection) -> list[int]:
+    density = worth.values / (worth.timeline.lengths + settings.gap)
+    return list(np.argsort(-density, kind="stable")[: np.count_nonzero(density)].tolist())
 
 
 class _Chosen:
@@ -36,23 +52,24 @@ class _Chosen:
         self.positions: set[int] = set()
         self.size = 0
 
-    def add(self, positions: Iterable[int]) -> None:
-        pending, seen = list(positions), set()
-        while pending:
-            position = pending.pop()
-            if position < 0 or position in seen or position in self.positions:
-                continue
-            seen.add(position)
-            pending += self._needs(position)
-            if self._analysis.verdicts[position].kind not in RETIRED_KINDS:
-                self.positions.add(position)
-                self.size += len(self._document.fragments[position].text) + 1
-
     def fill(self, positions: Iterable[int], limit: float) -> None:
+        misses = 0
         for position in positions:
-            if self.size >= limit:
+            group = self._group(position)
+            size = sum(len(self._document.fragments[at].text) + 1 for at in group)
+            if not group or self.size + size <= limit:
+                self.positions.update(group)
+                self.size += size
+            elif (misses := misses + 1) == _MOST_MISSES:
                 break
-            self.add([position])
+
+    def _group(self, first: int) -> list[int]:
+        pending, seen = [first], set()
+        while pending:
+            if (position := pending.pop()) >= 0 and position not in seen and position not in self.positions:
+                seen.add(position)
+                pending += self._needs(position)
+        return [position for position in seen if self._analysis.verdicts[position].kind not in RETIRED_KINDS]
 
     def _needs(self, position: int) -> Iterator[int]:
         document = self._document
@@ -74,15 +91,6 @@ def _state(analysis: Analysis) -> Iterator[int]:
     running = [at for at, event in analysis.events.items() if event.outcome == "pending"][-_MOST_RUNNING:]
     sources = [*state.checks[-_MOST_CHECKS:], *running, state.last_edit, document.opening, document.latest]
     yield from (document.spans[at].start for at in sources if at >= 0)
-
-
-def _standing(analysis: Analysis, best: list[int]) -> Iterator[int]:
-    """The person's rules, each wording once, and then the opening request."""
-    document, verdicts = analysis.document, analysis.verdicts
-    rules = [at for at in best if verdicts[at].kind == "constraint" and document.source_of(at).speaker == "person"]
-    yield from {document.fragments[at].text: at for at in reversed(rules)}.values()
-    opening = document.positions(document.message(document.opening))
-    yield from (at for at in best if at in opening and document.source_of(at).part == "prose")
 
 
 def _plan_updates(analysis: Analysis, chosen: set[int]) -> Iterator[int]:

@@ -72,6 +72,8 @@ class Layout:
         self.files: list[int] = []
         self.standing: list[int] = []
         """The items that say where things stand, the most telling first."""
+        self.lasting: list[int] = []
+        """In a session, the person's words that have to outlive every round."""
 
     def add(self, text: str, where: Place) -> int:
         """Offer an entry."""

@@ -26,6 +26,7 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
     opening, latest = (said(document.message(at)) for at in (document.opening, document.latest))
     yield best(latest), 0, True
     yield layout.frame, settings.preface, False
+    yield layout.lasting, settings.lasting, False
     is_only_carried = all(source.section for source in document.sources)
     standing = [
         position
