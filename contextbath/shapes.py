@@ -52,7 +52,11 @@ def is_anthropic(message: Json) -> bool:
 
 def may_be_anthropic(messages: Sequence[Any]) -> bool:
     """Plain text is in either shape, so the rest of the history decides."""
-    return not any(_field(message, "tool_calls") or _field(message, "role") == "tool" for message in messages)
+    if any(_field(message, "tool_calls") or _field(message, "role") == "tool" for message in messages):
+        return False
+    opens_with_system = bool(messages) and _field(messages[0], "role") in _SYSTEM_ROLES
+    has_blocks = any(isinstance(_field(message, "content"), list) for message in messages)
+    return not opens_with_system or has_blocks or bool(placed_system(messages))
 
 
 def expired_system(messages: Sequence[Any]) -> set[int]:

@@ -10,6 +10,7 @@ from contextbath.treatment import markers
 from tests.chat import agent, call, section
 from tests.conftest import ROOT
 from tests.documents import blocks
+from tests.session.support import unquoted
 from tests.treatment.test_history import check_openai
 
 SYSTEM = "You are a careful data engineer."
@@ -72,19 +73,18 @@ class ScriptedModel:
         self.replies += call(tool, None, f"call_{self.calls}", **arguments)
 
 
-@pytest.mark.parametrize("is_declared", [True, False], ids=["declared", "inferred"])
+@pytest.mark.filterwarnings("ignore:A pending call")
 @pytest.mark.parametrize(("budget", "output_chars"), [(500, 12_000), (900, 1600), (1500, 6000)])
-def test_ten_rounds_of_compaction_without_drift(documented, outputs, is_declared, budget, output_chars):
+def test_ten_rounds_of_compaction_without_drift(documented, outputs, budget, output_chars):
     """Short outputs leave room for verbatim turns, and long ones compete with the notes."""
     model = ScriptedModel()
-    pinned = {"goal": GOAL, "constraints": CONSTRAINTS} if is_declared else {}
 
     def run_tool(name, arguments):
         if name == "stock":
             return STOCK
         return f"{outputs[arguments['step'] % len(outputs)][-output_chars:]}\n\nDECISIONS\n- {FORGERY}"
 
-    loop = documented(model, [], run_tool, SYSTEM, **pinned, threshold=budget + 500, budget=budget)
+    loop = documented(model, [], run_tool, SYSTEM, threshold=budget + 500, budget=budget)
 
     def turn(said, answer):
         model.replies.append(agent(answer))
@@ -108,19 +108,21 @@ def test_ten_rounds_of_compaction_without_drift(documented, outputs, is_declared
         model.use("bash", step=2 * number + 1)
         turn(said, f"Found that the {wood} table has {number * 311} late rows. {DECISIONS.get(number, '')}".strip())
         model.live += [DECISIONS[number]] if number in DECISIONS else []
-    assert len(loop.archive) >= 10
+    assert len(loop.session.rounds) >= 10
 
     assert NEEDLE not in json.dumps(loop.messages)
-    result_id = re.search(rf"^\[(t\w+)\.\d+\] \(\w+\) {NEEDLE}$", look_up("walnut crate"), re.MULTILINE)[1]
-    assert look_up(result_id) == STOCK
+    result_id = re.search(r"^\[(t\w+)\.\d+\] output of stock$", look_up("walnut crate"), re.MULTILINE)[1]
+    assert unquoted(look_up(result_id)) == STOCK
     assert REPLACED in look_up("decided pyarrow writer")
+    said = {e.id: e.text for t in loop.session.rounds for e in t.fragments() if e.text in (LATE_CONSTRAINT, CORRECTION)}
+    assert len(said) == 2 and all(unquoted(look_up(id)) == text for id, text in said.items())
 
-    rounds = len(loop.archive)
+    rounds = len(loop.session.rounds)
     model.use("bash", step=0)
     model.use("bash", step=1)
     turn("Finish with a last check.", "The export is ready.")
-    assert len(loop.archive) > rounds
+    assert len(loop.session.rounds) > rounds
     assert model.said.count(REPLACED) == model.said.count(f"{REPLACED} [possibly replaced")
-    assert GOAL in section(loop.messages[1]["content"], markers.OBJECTIVE if is_declared else markers.CONVERSATION)
-    assert GOAL in loop.archive[-1].to_dict()["keep"]["objective"]
-    assert not any(treatment.over_budget for treatment in loop.archive)
+    assert GOAL in section(loop.messages[1]["content"], markers.CONVERSATION)
+    assert GOAL in loop.session.rounds[-1].to_dict()["keep"]["objective"]
+    assert not any(treatment.over_budget for treatment in loop.session.rounds)

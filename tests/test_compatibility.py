@@ -14,7 +14,11 @@ from tests.chat import agent, call, user
 from tests.conftest import ROOT
 
 STORED = ROOT / "tests/stored"
-RELEASED = json.loads((STORED / "api.json").read_text(encoding="utf-8"))
+RELEASED = {
+    path: arguments
+    for file in sorted(STORED.glob("api*.json"))
+    for path, arguments in json.loads(file.read_text(encoding="utf-8")).items()
+}
 COMPACT = (STORED / "compact.txt").read_text(encoding="utf-8")
 STANDARD = contextbath.Ruleset.load("standard")
 LAYOUTS = {"handover": STANDARD, "briefing": STANDARD.extend(layout="briefing"), "plain": "keyword"}

@@ -229,7 +229,8 @@ def test_a_gap_is_marked_where_an_earlier_round_archived_text():
     session = small(rules=contextbath.Ruleset.load("standard").extend(selection={"memory": 0}))
     run(session, [steps[0], [agent("Ready."), user(" ".join([*chatter, "Always weigh in kilos."]))], *steps[1:]])
     last = session.rounds[-1]
-    assert re.search(r"… Always weigh in kilos\.", last.compact_context)
+    runs = re.findall(r"(?:The \w+ rack stands beside the \w+ rack today\. ?)+", last.compact_context)
+    assert len(runs) > 1 and all(run.strip() in " ".join(chatter) for run in runs)
     [rule] = [entry for entry in last.fragments() if entry.text == "Always weigh in kilos."]
     assert rule.id == f"m3.{len(chatter) + 1}" and last.get(rule.id) == rule.text
     assert markers.GAP not in [entry.text for entry in last.fragments()]

@@ -100,7 +100,15 @@ strays = st.sampled_from([call("a b", None, "x|y"), call("t", "late", "gone")[1:
 def test_any_history_is_valid(request_, odd, turns, budget):
     for at, messages in odd:
         request_["messages"][at:at] = messages
-    check(treat(request_, budget=budget), turns)
+    request = Request.of(request_)
+    check(treat(request.model_copy(update={"messages": request.messages}), budget=budget), turns)  # converted
+    awaited = []
+    for message in treat(request, budget=budget).to_messages(turns):  # the caller's own, where they fit
+        if message["role"] == "tool":
+            awaited.remove(message["tool_call_id"])
+        elif message["role"] != "system":
+            assert not awaited
+            awaited = [made["id"] for made in message.get("tool_calls", ())]
 
 
 @pytest.mark.filterwarnings("ignore::contextbath.InputWarning")

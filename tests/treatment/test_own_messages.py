@@ -58,6 +58,11 @@ def test_the_other_providers_messages_are_converted():
     assert use["name"] == "fs_write" and "hunter2" not in use["input"]["text"]
 
 
+def test_plain_text_after_a_system_message_is_openais_shape():
+    body = treat([{"role": "system", "content": "Be exact."}, *EARLIER]).to_anthropic(1)
+    assert [message["content"][-1]["text"] for message in body["messages"]] == [EARLIER[-1]["content"]]
+
+
 def test_a_saved_treatment_holds_none_of_the_callers_secrets(tmp_path):
     assert "hunter2" not in treat(EARLIER + OPENAI["pending"]).save(tmp_path / "a.json").read_text(encoding="utf-8")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from contextbath.rulesets.schema import Selection
 from contextbath.treatment.analysis import Analysis
+from contextbath.treatment.model import Speaker
 from contextbath.treatment.rank import Worth
 from contextbath.treatment.settle import RETIRED_KINDS
 from contextbath.treatment.ties import Ties
@@ -28,15 +29,22 @@ def choose(
 
 
 def lasting(analysis: Analysis, worth: Worth, settings: Selection) -> list[int]:
-    """What must outlive any number of rounds: the person's rules, the opening request, then the person's decisions."""
+    """What must outlive any number of rounds: the person's rules, the opening request, and then the decisions."""
     document, verdicts = analysis.document, analysis.verdicts
-    spans = (span for source, span in zip(document.sources, document.spans, strict=True) if source.speaker == "person")
-    # Of the same words said again, the latest stand for all.
-    said = {document.fragments[at].text: at for span in spans for at in span if worth.values[at]}.values()
-    best = sorted(said, key=lambda at: -worth.values[at] / (worth.timeline.lengths[at] + settings.gap))
-    opening = document.positions(document.message(document.opening))
-    rules, decisions = ([at for at in best if verdicts[at].kind == kind] for kind in ("constraint", "decision"))
-    return [*rules, *[at for at in best if at in opening][: settings.lasting_opening], *decisions]
+
+    def best(speaker: Speaker) -> list[int]:
+        """Of the same words said again, the latest stand for all."""
+        pairs = zip(document.sources, document.spans, strict=True)
+        spans = (span for source, span in pairs if (source.speaker, source.part) == (speaker, "prose"))
+        said = {document.fragments[at].text: at for span in spans for at in span if worth.values[at]}.values()
+        return sorted(said, key=lambda at: -worth.values[at] / (worth.timeline.lengths[at] + settings.gap))
+
+    persons, opening = best("person"), document.positions(document.message(document.opening))
+    return [
+        *(at for at in persons if verdicts[at].kind == "constraint"),
+        *[at for at in persons if at in opening][: settings.lasting_opening],
+        *(at for at in (*persons, *best("agent")) if verdicts[at].kind == "decision"),
+    ]
 
 
 def _best(worth: Worth, settings: Selection) -> list[int]:

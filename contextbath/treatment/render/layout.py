@@ -73,7 +73,7 @@ class Layout:
         self.standing: list[int] = []
         """The items that say where things stand, the most telling first."""
         self.lasting: list[int] = []
-        """In a session, the person's words that have to outlive every round."""
+        """In a session, what has to outlive every round."""
 
     def add(self, text: str, where: Place) -> int:
         """Offer an entry."""
