@@ -1,6 +1,6 @@
 """What a `Session` costs and keeps over many rounds: python -m benchmarks.session [CASES] [--every N] [--share S]
 
-CASES is a case file with `probes`. Each case is replayed call by call, at the highest threshold that gives at least
+CASES is a case file with `probes`. Each case is replayed call by call, at a threshold that gives at least
 three compactions, the last of them at the end. What the model would then be sent is scored: the handover and the kept
 messages. One treatment of the whole case gets the same budget, or as many tokens as the session took if that is more.
 """
@@ -63,19 +63,19 @@ def cost(is_whole: bool) -> None:
     )
 
 
-def replay(case: Case, budget: int) -> tuple[str, int]:
+def replay(case: Case, budget: int, least: int) -> tuple[str, int]:
     """The text that the model is sent after the last compaction, and the number of compactions."""
     messages = [message.to_dict() for message in case.request.messages]
     calls = [at for at, message in enumerate(messages) if message["role"] == "assistant" and at] + [len(messages)]
     size = estimate(case.request.flatten())
-    for parts in (3, 4, 6, 12, 50):
+    for parts in (least, least + 1, 2 * least, 4 * least, 16 * least):
         session = contextbath.Session(threshold=budget + max(1, (size - budget) // parts), budget=budget)
         sent: list[Json] = []
         for start, stop in itertools.pairwise([0, *calls]):
             if stop == len(messages):
                 session.threshold = 1  # else all that came since the last round would count as kept
             sent = session.compact(sent + messages[start:stop])
-        if len(session.rounds) >= LEAST_ROUNDS:
+        if len(session.rounds) >= least:
             break
     return Request(messages=sent).flatten(), len(session.rounds)
 
@@ -93,23 +93,23 @@ class Compared(NamedTuple):
     is_over: bool
 
 
-def compare(case: Case, budget: int) -> Compared:
-    text, rounds = replay(case, budget)
+def compare(case: Case, budget: int, least: int = LEAST_ROUNDS) -> Compared:
+    text, rounds = replay(case, budget, least)
     once = contextbath.treat(case.request, budget=max(budget, estimate(text))).compact_context
     return Compared(probes(case, text), probes(case, once), rounds, estimate(text) > budget)
 
 
-def quality(path: str, every: int, share: float | None) -> None:
+def quality(path: str, every: int, share: float | None, least: int) -> None:
     rows = [
-        compare(case, round(share * estimate(case.request.flatten())) if share else case.budget or BUDGET)
+        compare(case, round(share * estimate(case.request.flatten())) if share else case.budget or BUDGET, least)
         for case in itertools.islice(stream_cases([path]), 0, None, every)
         if case.labels and case.labels.probes
     ]
-    enough = [row for row in rows if row.rounds >= LEAST_ROUNDS]
+    enough = [row for row in rows if row.rounds >= least]
     session, once, rounds, over = map(statistics.mean, zip(*enough, strict=True))
     print(
         f"probes: {session:.1%} after {rounds:.1f} rounds, {once:.1%} in one treatment, on {len(enough)} cases "
-        f"({len(rows) - len(enough)} too short for three rounds); unseen messages took {over:.0%} over the budget"
+        f"({len(rows) - len(enough)} too short for {least} rounds); unseen messages took {over:.0%} over the budget"
     )
 
 
@@ -118,10 +118,11 @@ def main() -> None:
     flags.add_argument("cases", nargs="?")
     flags.add_argument("--every", type=int, default=1, help="take a sample of the cases")
     flags.add_argument("--share", type=float, help="a budget as a share of each case, in place of its own")
+    flags.add_argument("--rounds", type=int, default=LEAST_ROUNDS, help="the fewest compactions")
     arguments = flags.parse_args()
     warnings.simplefilter("ignore", contextbath.InputWarning)
     if arguments.cases:
-        quality(arguments.cases, arguments.every, arguments.share)
+        quality(arguments.cases, arguments.every, arguments.share, arguments.rounds)
     else:
         cost(is_whole=False)
         cost(is_whole=True)

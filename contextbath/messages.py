@@ -23,7 +23,9 @@ _MESSAGE_KEYS = ("role", "content", "tool_calls", "tool_call_id", "function_call
 _BLOCK_KEYS = ("type", "id", "name", "input", "arguments", "args", "content", "tool_use_id", "function", "custom")
 _TEXT_BLOCK_KEYS = {"type", "text", "id", "index", "annotations", "citations", "cachecontrol", "logprobs", "meta"}
 _MEDIA = {
-    **dict.fromkeys(("image", "imageurl", "imagefile", "inputimage", "computerscreenshot"), "image"),
+    **dict.fromkeys(
+        ("image", "imageurl", "imagefile", "inputimage", "computerscreenshot", "imagegenerationcall"), "image"
+    ),
     **dict.fromkeys(("audio", "audiourl", "inputaudio"), "audio"),
     **dict.fromkeys(("video", "videourl"), "video"),
     **dict.fromkeys(("document", "file", "inputfile"), "file"),
@@ -31,7 +33,7 @@ _MEDIA = {
 _MEDIA_KEYS = {"source", "data", "base64", "imageurl", "file", "fileid", "filedata", "inputaudio"}
 _CALL_BLOCKS = {"tooluse", "toolcall", "toolcallchunk", "functioncall", "servertooluse", "servertoolcall", "mcptooluse"}
 # Reasoning is not treated, and counts only where it is sent back.
-_REASONING_BLOCKS = {"thinking", "redactedthinking", "reasoning"}
+_REASONING_BLOCKS = {"thinking", "redactedthinking", "reasoning", "reasoningcontent"}
 _REASONING_KEYS = ("thinking", "reasoning", "reasoning_content", "text", "summary", "content")
 _LANGCHAIN_TYPE = re.compile(rf"({'|'.join(ROLES)})(?:messagechunk)?", re.IGNORECASE)
 _ENCRYPTED_KEYS = {"encrypted_content", "encrypted_index", "encrypted_stdout"}

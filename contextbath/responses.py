@@ -36,7 +36,7 @@ def as_chat(item: Mapping[Any, Any]) -> list[Json]:
         answer = [{"role": "tool", "tool_call_id": call_id, "content": result}] if result else []
         return [{"role": "assistant", "tool_calls": [call]}, *answer]
     if kind not in _SILENT_ITEMS:
-        if "content" in item or "text" in item:
+        if any(key in item for key in ("content", "text", "data", "kwargs")):
             raise ValueError("the message has no 'role'")
         warnings.warn(f"skipped: an item of the unknown type {item['type'][:80]!r}", InputWarning, stacklevel=2)
     return []

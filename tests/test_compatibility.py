@@ -46,7 +46,7 @@ def test_treating_loads_no_workbench():
     program = "import sys, contextbath; contextbath.treat({'goal': 'Ship it.'}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout.split()
     assert "contextbath.treatment" in loaded
-    assert not {"pandas", "matplotlib", "contextbath.workbench"} & set(loaded)
+    assert not {"pandas", "matplotlib", "contextbath.workbench", "langchain", "agents", "pydantic_ai"} & set(loaded)
 
 
 def test_a_stored_rule_set_opens_with_its_weights():

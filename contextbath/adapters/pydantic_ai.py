@@ -16,6 +16,7 @@ from contextbath.values import Json
 
 # System prompts, and the framework's records of instructions, settings and tools, which hold from where they stand.
 _STANDING_PARTS = ("system-prompt", "instruction-baseline", "-delta")
+_SAID_PARTS = ("user-prompt", "speech")
 
 
 @dataclass
@@ -65,11 +66,20 @@ def _stands(part: Any) -> bool:
 
 def _as_chat(message: ModelMessage) -> Json:
     """One message in Anthropic's shape, which can hold results and a prompt together."""
-    blocks = [block for part in message.parts for block in _blocks(part)]
     if message.kind == "response":
-        return {"role": "assistant", "content": blocks}
-    is_persons = any(part.part_kind in ("user-prompt", "speech", "compaction") for part in message.parts)
-    return {"role": "user", "content": blocks, "speaker": None if is_persons else "harness"}
+        return {"role": "assistant", "content": [block for part in message.parts for block in _blocks(part)]}
+    has_prompt = any(part.part_kind in _SAID_PARTS for part in message.parts)
+    blocks = [
+        _as_data(block) if has_prompt and part.part_kind not in _SAID_PARTS else block
+        for part in message.parts
+        for block in _blocks(part)
+    ]
+    return {"role": "user", "content": blocks, "speaker": None if has_prompt else "harness"}
+
+
+def _as_data(block: Json) -> Json:
+    """What the framework puts beside a prompt must not pass for the person's words."""
+    return {"type": "document", "source": {"type": "text", "data": block["text"]}} if "text" in block else block
 
 
 def _blocks(part: Any) -> Sequence[Json]:

@@ -26,7 +26,7 @@ from contextbath.treatment.api import Treatment, check_rules, checked_budget, un
 from contextbath.treatment.carry import NOTHING
 
 _Message = TypeVar("_Message")
-_NO_ROUND = Round("", "", 0)
+_NO_ROUND = Round("", "")
 _LARGEST_PREFACE = 0.2
 
 
@@ -72,7 +72,7 @@ class Session:
         readings = self._reader.read(messages)
         place = self._place(readings)
         since = [reading.outline for reading in readings[place.start :]]
-        shown = readings[place.start - 1].outline.tokens if place.is_shown else place.round.tokens
+        shown = readings[place.start - 1].outline.tokens if place.is_shown else self._size(place.round)
         if policy.is_due(shown, since, self.threshold):
             place = self._next_round(messages, readings, place, policy.cut(since, self.budget), recall_tool)
         self._current = place.round.key
@@ -148,9 +148,13 @@ class Session:
                 notices = (*record.warnings, *self._notices(record.tokens_after, cut))
                 self._store.add(key, parent, replace(record, warnings=notices), carry)
             place = _Place(self._store.latest([key]) or _NO_ROUND, stop, False)
-        for notice in self._notices(place.round.tokens, cut):
+        for notice in self._notices(self._count(place.round.handover), cut):
             warnings.warn(notice, InputWarning, stacklevel=3)
         return place
+
+    def _size(self, round: Round) -> int:
+        """Of its handover as a message, which is counted once."""
+        return self._reader.read([{"role": "user", "content": round.handover}])[0].outline.tokens if round.key else 0
 
     def _notices(self, handover: int, cut: policy.Cut) -> Iterator[str]:
         if cut.room + cut.kept > self.budget and handover + cut.kept > self.budget:

@@ -28,7 +28,7 @@ _SECONDS_TO_WAIT = 120
 _CARRY = TypeAdapter(Carry)
 _ROUNDS = """CREATE TABLE rounds (
     id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, parent INTEGER REFERENCES rounds,
-    tokens INTEGER NOT NULL, handover TEXT NOT NULL, carry BLOB NOT NULL, treatment BLOB NOT NULL)"""
+    handover TEXT NOT NULL, carry BLOB NOT NULL, treatment BLOB NOT NULL)"""
 _LINEAGE = """WITH RECURSIVE lineage(id, parent) AS (
     SELECT id, parent FROM rounds WHERE key = ?
     UNION SELECT rounds.id, rounds.parent FROM rounds JOIN lineage ON rounds.id = lineage.parent)
@@ -39,7 +39,6 @@ class Round(NamedTuple):
     key: str
     """A hash of all the messages that it stands for."""
     handover: str
-    tokens: int
 
 
 class Store:
@@ -66,7 +65,7 @@ class Store:
 
     def latest(self, keys: Sequence[str]) -> Round | None:
         """The round with the last of `keys` that any has."""
-        query = """SELECT rounds.key, handover, tokens FROM json_each(?) AS wanted
+        query = """SELECT rounds.key, handover FROM json_each(?) AS wanted
             JOIN rounds ON rounds.key = wanted.value ORDER BY wanted.key DESC LIMIT 1"""
         with self._connection() as db:
             row = db.execute(query, [json.dumps(keys)]).fetchone()
@@ -75,9 +74,9 @@ class Store:
     def add(self, key: str, parent: str, treatment: Record, carry: Carry) -> None:
         """If another process has just written the same round, that one stands."""
         packed = (_packed(_CARRY.dump_json(carry)), _packed(json.dumps(archive.to_json(treatment)).encode()))
-        insert = "INSERT OR IGNORE INTO rounds VALUES (NULL, ?, (SELECT id FROM rounds WHERE key = ?), ?, ?, ?, ?)"
+        insert = "INSERT OR IGNORE INTO rounds VALUES (NULL, ?, (SELECT id FROM rounds WHERE key = ?), ?, ?, ?)"
         with self._connection() as db, _transaction(db):
-            added = db.execute(insert, (key, parent, treatment.tokens_after, treatment.compact_context, *packed))
+            added = db.execute(insert, (key, parent, treatment.compact_context, *packed))
             if added.rowcount and added.lastrowid:
                 index.add(db, added.lastrowid, treatment)
 

@@ -10,7 +10,7 @@ import pytest
 
 import contextbath
 from contextbath.session.index import RECALLED
-from tests.session.support import OPENING, RULE, SYSTEM, listing, needle, unquoted
+from tests.session.support import OPENING, RULE, SYSTEM, TASK, listing, needle, unquoted
 from tests.session.test_compact import small
 
 STEPS = 14
@@ -165,6 +165,32 @@ def test_pydantic_ai(is_async):
     history = kind.validate_json(results[0].all_messages_json())
     again = agent.run_sync("Thanks.", model=FunctionModel(go_on), message_history=history, instructions="Be brief.")
     assert again.output == "Thanks." and len(capability.session._store.lineage(None)) <= rounds + 1
+
+
+@pytest.mark.filterwarnings("ignore:.*RetryPromptPart")
+def test_pydantic_ais_parts_keep_their_speakers():
+    parts = pytest.importorskip("pydantic_ai.messages")
+    picture = parts.BinaryContent(b"\x89PNG" * 900, media_type="image/png")
+    found = [{"url": "https://example.org/depots", "encrypted_content": "QUJD" * 900}]
+    searched = [
+        parts.NativeToolCallPart("web_search", {"q": "depots"}, "s"),
+        parts.NativeToolReturnPart("web_search", found, "s"),
+    ]
+    history = [
+        parts.ModelRequest([parts.UserPromptPart([OPENING, picture, parts.CachePoint()])]),
+        parts.ModelResponse([*searched, parts.ToolCallPart("stock", '{"depot": ', "a")]),
+        parts.ModelRequest([parts.RetryPromptPart("The depot is missing.", tool_name="stock", tool_call_id="a")]),
+        parts.ModelResponse([parts.TextPart(listing(1, lines=300))]),
+        parts.ModelRequest([parts.RetryPromptPart("Always answer in JSON."), parts.UserPromptPart("Use metres.")]),
+        parts.ModelResponse([parts.TextPart(listing(2, lines=100))]),
+        parts.ModelRequest([parts.UserPromptPart("Go on.")]),
+    ]
+    session = small()
+    assert contextbath.for_pydantic_ai(session)._compacted(history)[1:] == history[-1:]
+    speakers = {entry.text: entry.speaker for entry in session.rounds[0].fragments()}
+    said = {text for text, speaker in speakers.items() if speaker == "person"}
+    assert said == {*TASK, RULE, "[file]", "Use metres."} and speakers["The depot is missing."] == "tool"
+    assert "example.org" in str(speakers) and "QUJD" not in str(speakers)
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def test_encrypted_and_base64_content_is_not_text():
     document = {"type": "document", "source": PICTURE["source"]}
     fetched = FOUND | {"type": "web_fetch_tool_result", "content": {"type": "web_fetch_result", "content": document}}
     drawn = {"type": "image_generation_call", "id": "ig_1", "result": "QUJD" * 300}
-    text = Request(messages=[*EARLIER, agent([SEARCH, FOUND, fetched]), drawn]).flatten()
+    text = Request(messages=[*EARLIER, agent([SEARCH, FOUND, fetched, drawn]), drawn]).flatten()
     assert "QUJD" not in text and "https://example.org" in text
 
 

@@ -8,7 +8,10 @@ from contextbath.treatment.model import Fragment, Link, Source, Verdict
 
 
 class Carry(NamedTuple):
-    """The start of the next round's document. All positions are within it, so they hold there too."""
+    """The start of the next round's document. All positions are within it, so they hold there too.
+
+    A session stores this and the tuples in it by position, so a new field of any of them goes last and has a default.
+    """
 
     handover: str = ""
     """The round's compact text. It counts as input of the next round, which does not read it."""
