@@ -1,7 +1,6 @@
 """A saved session: its settings, and its rounds or the name of the store that holds them, as one JSON file."""
 
 import json
-import math
 import os
 import tempfile
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from contextbath.errors import InputError, describe
-from contextbath.files import PathLike, display, expanded, naming, read_text
+from contextbath.files import PathLike, display, expanded
+from contextbath.treatment.archive import read_saved
 from contextbath.values import Json
 
 FORMAT = 1
@@ -21,7 +21,7 @@ class SavedRound(BaseModel):
     key: str
     parent: str
     carry: Any
-    treatment: Any
+    treatment: Json
 
 
 class Saved(BaseModel):
@@ -56,20 +56,10 @@ def write(saved: Saved, path: Path) -> None:
 def read(path: PathLike) -> Saved:
     if is_a_store(path):
         raise InputError(f"{display(path)}: this is a store, not a saved session; open it with Session(store=...)")
-    text = read_text(path, max_megabytes=math.inf)
-    with naming(path):
-        try:
-            record = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"not a saved session: {error}") from None
-        if not isinstance(record, dict) or record.get("kind") != _KIND:
-            raise InputError("not a saved session")
-        if (version := record.get("format")) not in (FORMAT, str(FORMAT)):
-            raise InputError(f"this release reads sessions of format {FORMAT}, not {version!r}; upgrade it")
-        try:
-            return Saved.model_validate(record)
-        except ValidationError as error:
-            raise InputError(f"the saved session is damaged: {describe(error)}") from None
+    try:
+        return Saved.model_validate(read_saved(path, "session", FORMAT))
+    except ValidationError as error:
+        raise InputError(f"{display(path)}: the saved session is damaged: {describe(error)}") from None
 
 
 def is_a_store(path: PathLike) -> bool:

@@ -108,7 +108,7 @@ class Store:
                 for key, parent, carry, treatment in db.execute(query)
             ]
 
-    def restore(self, key: str, parent: str, carry: Any, treatment: Any) -> None:
+    def restore(self, key: str, parent: str, carry: Any, treatment: Json) -> None:
         """Add a round as `export` gave it."""
         self.add(key, parent, Treatment(**archive.from_json(treatment)), _CARRY.validate_python(carry))
 

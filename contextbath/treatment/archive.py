@@ -107,20 +107,27 @@ def to_json(treatment: Record) -> Json:
 
 def load(path: PathLike) -> Json:
     """The fields of a record. The verdicts are read, not made again, so a file opens the same under any later rules."""
+    record = read_saved(path, "treatment", FORMAT)
+    with naming(path):
+        return from_json(record)
+
+
+def read_saved(path: PathLike, what: str, format: int) -> Json:
+    """The JSON of a saved treatment or session."""
     text = read_text(path, max_megabytes=math.inf)
     with naming(path):
         try:
             record = json.loads(text)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"not a saved treatment: {error}") from None
-        return from_json(record)
+            raise InputError(f"not a saved {what}: {error}") from None
+        if not isinstance(record, dict) or record.get("kind") != f"contextbath {what}":
+            raise InputError(f"not a saved {what}")
+        if (version := record.get("format")) not in (format, str(format)):
+            raise InputError(f"this release reads {what}s of format {format}, not {version!r}; upgrade it")
+    return record
 
 
-def from_json(record: Any) -> Json:
-    if not isinstance(record, dict) or record.get("kind") != _KIND:
-        raise InputError("not a saved treatment")
-    if (version := record.get("format")) not in (FORMAT, str(FORMAT)):
-        raise InputError(f"this release reads treatments of format {FORMAT}, not {version!r}; upgrade it")
+def from_json(record: Json) -> Json:
     try:
         return _values(record)
     except ValueError as error:

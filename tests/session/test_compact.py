@@ -223,10 +223,45 @@ def test_how_things_stand_outlives_its_round():
     assert "to do: Label the ladders" in standing and "to do: Count the barrels" not in standing
 
 
+def carrying_little():
+    return small(rules=contextbath.Ruleset.load("standard").extend(selection={"memory": 0}))
+
+
+def test_an_outcome_and_a_status_outlive_the_lines_that_told_them():
+    log = "\n".join(["ERROR retrying the oak depot", listing(40), "Process exited with code 0"])
+    early = [
+        *call("Bash", f"9 passed\n{log}", "b1", command="pytest"),
+        *call("TaskCreate", "Task #1 created", "p1", subject="Count the barrels"),
+        *call("TaskUpdate", "Updated", "p2", taskId="1", status="in_progress"),
+    ]
+    steps, session = list(job(14)), carrying_little()
+    run(session, [steps[0], early, *steps[1:]])
+    standing = section(session.rounds[-1].compact_context, markers.STANDING)
+    assert len(session.rounds) >= 3 and "pytest → passed" in standing and "in progress: Count the barrels" in standing
+
+
+def test_a_correction_is_carried_and_not_sought_again(monkeypatch):
+    old, new = "Use pyarrow for the writer.", "Use polars instead of pyarrow for the writer."
+    session = small()
+    steps = list(job(16))
+    told = [agent("Ready."), user(old), agent("I will."), user(new)]
+    find = pipeline.find_links
+    monkeypatch.setattr(
+        pipeline,
+        "find_links",
+        lambda *given: [link._replace(certainty="likely") for link in find(*given) if link.certainty != "rejected"],
+    )
+    sent = run(session, [steps[0], told, *steps[1:9]])[1][-1]
+    monkeypatch.setattr(pipeline, "find_links", lambda *_: [])
+    first = len(session.rounds)
+    text = run(session, [sent, *steps[9:]])[1][-1][1]["content"]
+    assert len(session.rounds) > first > 0 and f"{old} [possibly replaced by #1]" in text and f"{new} [#1]" in text
+
+
 def test_a_gap_is_marked_where_an_earlier_round_archived_text():
     chatter = [f"The {a} rack stands beside the {b} rack today." for a, b in itertools.product(WOODS, WOODS[:6])]
     steps = list(job(12))
-    session = small(rules=contextbath.Ruleset.load("standard").extend(selection={"memory": 0}))
+    session = carrying_little()
     run(session, [steps[0], [agent("Ready."), user(" ".join([*chatter, "Always weigh in kilos."]))], *steps[1:]])
     last = session.rounds[-1]
     runs = re.findall(r"(?:The \w+ rack stands beside the \w+ rack today\. ?)+", last.compact_context)
