@@ -1,5 +1,6 @@
 """The validated input."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -38,7 +39,7 @@ class Given:
     system: Any = field(default=None, compare=False)
     messages: Sequence[Any] = field(default=(), compare=False)
     origins: Sequence[int] = field(default=(), compare=False)
-    """For each parsed message, the caller's message that it is from. That of `system` is -1."""
+    """For each parsed message, the caller's message that it is from. That of `system` is -1. A file's have none."""
 
 
 class Request(BaseModel):
@@ -147,6 +148,21 @@ class Request(BaseModel):
 
 def given_of(request: Request) -> Given:
     return request._given
+
+
+def keep_body(request: Request, body: Json) -> None:
+    """Remember the body of the API call that a reader made `request` from. It is parsed only if it is handed back."""
+    request._given = Given(body.get("system"), body["messages"])
+
+
+def as_given(request: Request) -> Request:
+    """A request whose messages each know their origin, where that can be had."""
+    given = request._given
+    with contextlib.suppress(InputError):  # a reader may take what a request does not
+        return (
+            Request(system=given.system, messages=given.messages) if given.messages and not given.origins else request
+        )
+    return request.model_copy(update={"messages": request.messages})
 
 
 def parse_messages(given: Sequence[Any], after_reply: bool = False) -> tuple[list[Message], list[int]]:

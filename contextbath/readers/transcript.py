@@ -11,9 +11,9 @@ from contextbath.readers.fields import Fields
 from contextbath.readers.job import Found, Lineage
 from contextbath.readers.omissions import named
 from contextbath.readers.recorder import Recorder
-from contextbath.request import Request
+from contextbath.request import Request, keep_body
 from contextbath.speakers import misleading_speaker
-from contextbath.values import as_text
+from contextbath.values import Json, as_text
 
 
 class Transcript:
@@ -23,6 +23,8 @@ class Transcript:
         self.kept_as_text: Counter[str] = Counter()
         self.ignored: list[object] = []
         """The parts of the JSON that the reader knows, and leaves out on purpose."""
+        self.body: Json | None = None
+        """Of a file that holds just what a provider is sent, so that its messages can be handed back as they are."""
         self.lineage = Lineage()
         self.origin = ""
         """The id of the line being read."""
@@ -132,7 +134,10 @@ class Transcript:
         if not any(map(_holds_text, messages)):
             return None
         lineage = self.lineage._replace(origins=tuple(self._origins))
-        return Found(self.format, Request(messages=messages), self.record.recording(messages), lineage)
+        request = Request(messages=messages)
+        if self.body:
+            keep_body(request, self.body)
+        return Found(self.format, request, self.record.recording(messages), lineage)
 
     def _speak(self, text: str, speaker: Literal["person", "harness", "summary"] | None) -> None:
         self._append(Message(role="user", content=text, speaker=speaker))

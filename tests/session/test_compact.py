@@ -5,7 +5,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import contextbath
@@ -29,12 +29,13 @@ from tests.session.support import (
     run,
     size,
 )
+from tests.treatment.strategies import requests
 
 either_caller = pytest.mark.parametrize("is_whole", [False, True], ids=["replaced", "whole"])
 
 
-def small(**settings):
-    return Session(**{"threshold": 2000, "budget": 900} | settings)
+def small(**changes):
+    return Session(**{"threshold": 2000, "budget": 900} | changes)
 
 
 def filler(steps=6, shape=chat):
@@ -199,6 +200,18 @@ def test_twenty_rounds_keep_the_request_and_the_rules_and_do_not_grow(monkeypatc
     assert max(sizes[-5:]) <= 1.25 * max(sizes[6:12])
 
 
+@pytest.mark.filterwarnings("ignore::contextbath.InputWarning")
+@settings(max_examples=25)
+@given(st.lists(requests(), min_size=2, max_size=3), st.integers(40, 400))
+def test_any_history_holds_the_budget_and_can_be_recalled(parts, budget):
+    session = Session(threshold=budget + 20, budget=budget)
+    run(session, [[*part.get("messages", ()), agent("Noted."), user("Go on.")] for part in parts])
+    for treatment in session.rounds:
+        assert treatment.tokens_after <= budget
+        for entry in itertools.islice(treatment.fragments(), 0, None, 7):
+            assert entry.text.strip().partition("\n")[0] in session.recall(entry.id, limit=10**6)
+
+
 def test_how_things_stand_outlives_its_round():
     commit = "[ledger 4f2a9c1] Add the ledger"
     early = [
@@ -232,7 +245,7 @@ def test_an_outcome_and_a_status_outlive_the_lines_that_told_them():
     early = [
         *call("Bash", f"9 passed\n{log}", "b1", command="pytest"),
         *call("TaskCreate", "Task #1 created", "p1", subject="Count the barrels"),
-        *call("TaskUpdate", "Updated", "p2", taskId="1", status="in_progress"),
+        *call("TaskUpdate", listing(41), "p2", taskId="1", status="in_progress"),
     ]
     steps, session = list(job(14)), carrying_little()
     run(session, [steps[0], early, *steps[1:]])

@@ -51,6 +51,14 @@ def test_anthropic_messages_are_the_callers(last):
     assert (body["system"], body["messages"][1:]) == (system, last)
 
 
+def test_a_file_with_a_calls_body_gives_its_own_messages_too(tmp_path):
+    path = tmp_path / "body.json"
+    path.write_text(json.dumps({"messages": EARLIER + OPENAI["pending"]}))
+    assert treat(contextbath.read(path)[0]).to_messages()[1:] == OPENAI["pending"]
+    path.write_text(json.dumps({"system": "Be exact.", "messages": EARLIER + ANTHROPIC["thinking apart"]}))
+    assert treat(contextbath.read(path)[0]).to_anthropic()["messages"][1:] == ANTHROPIC["thinking apart"]
+
+
 def test_the_other_providers_messages_are_converted():
     *_, made, _, asked = treat(EARLIER + ANTHROPIC["thinking"]).to_messages(2)
     assert made["tool_calls"][0]["function"]["name"] == "fs_write" and asked == user("And the rest?")
@@ -137,6 +145,6 @@ def test_the_shared_faults(shared):
         messages = json.loads(file.read_text(encoding="utf-8"))["messages"]
         last = messages[1 + (messages[0]["role"] == "system") :]
         assert Session(threshold=1, budget=20_000).compact(messages)[-len(last) :] == last, file.name
-        treatment = treat(messages, budget=20_000)
+        treatment = treat(contextbath.read(file)[0], budget=20_000)
         histories = (treatment.to_messages(9), treatment.to_anthropic(9)["messages"])
         assert file.stem == "responses-items" or last in [history[-len(last) :] for history in histories], file.name

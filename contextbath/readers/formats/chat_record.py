@@ -25,6 +25,8 @@ def read_record(record: Fields) -> Iterator[Transcript]:
     elif format is openai_chat and body.has("system"):
         format = anthropic
     transcript = Transcript(format.NAME)
+    if format in (openai_chat, anthropic) and record.raw.keys() - {"system"} == {"messages"}:
+        transcript.body = record.raw
     system = body.get("system")
     transcript.system(
         [part for part in system if not Fields(part).has("cachePoint")] if isinstance(system, list) else system

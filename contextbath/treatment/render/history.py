@@ -5,12 +5,13 @@ import json
 import math
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from contextbath import shapes
 from contextbath.errors import InputError
 from contextbath.messages import Message, thinking_of
-from contextbath.request import Request, given_of
+from contextbath.request import Request, as_given, given_of
 from contextbath.treatment import markers
 from contextbath.treatment.gather import carried
 from contextbath.treatment.masked import masked_message
@@ -41,6 +42,7 @@ class _Parts(NamedTuple):
 
 
 def for_openai(treatment: Record, last_turns: int, retreat: Retreat) -> list[Json]:
+    treatment = replace(treatment, request=as_given(treatment.request))
     own = _Own(treatment.request, shapes.is_openai)
     briefing, tail, is_own = _parts(treatment, last_turns, retreat, own)
     start = own.start_of(tail) if is_own else len(treatment.request.messages)
@@ -51,6 +53,7 @@ def for_openai(treatment: Record, last_turns: int, retreat: Retreat) -> list[Jso
 
 def for_anthropic(treatment: Record, last_turns: int, retreat: Retreat) -> Json:
     """`system` and `messages`. Converted messages alternate in role, with tool results first in theirs."""
+    treatment = replace(treatment, request=as_given(treatment.request))
     request, given = treatment.request, given_of(treatment.request)
     own = _Own(request, shapes.is_anthropic if shapes.may_be_anthropic(given.messages) else lambda _: False)
     briefing, tail, is_own = _parts(treatment, last_turns, retreat, own)
