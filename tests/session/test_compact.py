@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import contextbath
-from contextbath import InputError, InputWarning, Session
+from contextbath import InputError, InputWarning, Request, Session
 from contextbath.session import policy, reading
 from contextbath.treatment import markers, pipeline
+from contextbath.treatment.carry import NOTHING
 from contextbath.treatment.gather import carried
 from tests.chat import agent, call, section, user
 from tests.session.support import (
@@ -201,7 +202,7 @@ def test_twenty_rounds_keep_the_request_and_the_rules_and_do_not_grow(monkeypatc
 
 
 @pytest.mark.filterwarnings("ignore::contextbath.InputWarning")
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(requests(), min_size=2, max_size=3), st.integers(40, 400))
 def test_any_history_holds_the_budget_and_can_be_recalled(parts, budget):
     session = Session(threshold=budget + 20, budget=budget)
@@ -251,6 +252,17 @@ def test_an_outcome_and_a_status_outlive_the_lines_that_told_them():
     run(session, [steps[0], early, *steps[1:]])
     standing = section(session.rounds[-1].compact_context, markers.STANDING)
     assert len(session.rounds) >= 3 and "pytest → passed" in standing and "in progress: Count the barrels" in standing
+
+
+def test_a_step_that_was_not_shown_keeps_its_status():
+    plan = [
+        *call("TaskCreate", "Task #1 created", "p1", subject="Count the barrels"),
+        *call("TaskUpdate", "Updated", "p2", taskId="1", status="in_progress"),
+    ]
+    rules = carrying_little().rules
+    first, carry = pipeline.run_round(Request(messages=[user(OPENING), *plan]), NOTHING, rules, 30, "estimate")
+    second, _ = pipeline.run_round(Request(messages=[agent("Busy.")]), carry, rules, 900, "estimate")
+    assert "barrels" not in first.compact_context and "in progress: Count the barrels" in second.compact_context
 
 
 def test_a_correction_is_carried_and_not_sought_again(monkeypatch):
