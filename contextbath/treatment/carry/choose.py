@@ -86,7 +86,8 @@ class _Chosen:
         yield from self._ties.needs.get(position, ())
         if source.part == "call":
             event = self._analysis.events[fragment.source]
-            yield from (event.line, event.tally, *(document.spans[call].start for call in event.later))
+            calls = (call for call in (*event.later, event.awaited) if call >= 0)
+            yield from (event.line, event.tally, *(document.spans[call].start for call in calls))
             if event.outcome == "pending" and event.call.result >= 0:  # it names the process that is waited for
                 yield from document.spans[event.call.result][:_MOST_RUNNING]
         elif source.call >= 0:

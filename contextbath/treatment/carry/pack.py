@@ -107,7 +107,8 @@ def _runs(span: range, chosen: set[int]) -> Iterator[tuple[bool, list[int]]]:
 
 
 def _moved(event: Event, source_at: dict[int, int], position_at: dict[int, int]) -> Event:
-    call = event.call._replace(result=source_at.get(event.call.result, -1))
-    return event._replace(
-        call=call, line=position_at.get(event.line, -1), tally=position_at.get(event.tally, -1), later=()
-    )
+    """Only a command's script is read again. That of an edit would bring a whole file along."""
+    script = event.call.script if event.call.action in ("run", "check") else ""
+    call = event.call._replace(result=source_at.get(event.call.result, -1), script=script)
+    line, tally = position_at.get(event.line, -1), position_at.get(event.tally, -1)
+    return event._replace(call=call, line=line, tally=tally, later=(), awaited=source_at.get(event.awaited, -1))

@@ -61,7 +61,7 @@ def read_events(
         reruns = [last.get(command) or _wider_run(command, suites) for command in call.commands]
         later, is_overtaken = tuple(dict.fromkeys(filter(None, reruns))), bool(reruns) and all(reruns)
         stands = event.stands and not is_overtaken and (call.action == "check" or not is_mended)
-        events[at] = Event(call, *event[1:5], later, stands)
+        events[at] = Event(call, *event[1:5], later, stands, event.awaited)
         if event.outcome in ("passed", "done", "failed"):
             last.update({command: at for command in call.commands if command not in last})
         if event.outcome == "passed" and len(suites) < _MOST_SUITES:
