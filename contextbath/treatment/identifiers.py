@@ -1,34 +1,42 @@
 """Identifiers: the names, paths, ids and long numbers that an agent cannot guess again."""
 
 import re
+import string
 from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
 
 _TOKEN = re.compile(r"(?:(?<!\.)\.{1,2}(?=/)|(?<![\w.])\.)?[\w/][\w./-]{2,200}\w")
 _PART = re.compile(r"\w{4,}")
-_NAME = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_|_[^\W_]|\d")
-_WHOLE = re.compile(r"\w/[\w.]|[\w-]{2}\.[a-z]{1,4}$|\d-\d|\w-\w*\d")
+# These two open with a set of characters, which the regex engine scans for quickly, and then look around it.
+_NAME = re.compile(r"[A-Z_\d](?:(?<=\d)|(?<=[a-z][A-Z]|[^\W_]_)|(?<=[A-Z])[A-Z][a-z]{2}|(?<=_)[^\W_])")
+_WHOLE = re.compile(r"[/.-](?:(?<=\w/)[\w.]|(?<=[\w-]{2}\.)[a-z]{1,4}$|(?<=\w-)\w*\d)")
 _FILE = re.compile(r"[^\W\d]\.[a-z]{1,4}$")
-_PUNCTUATION = b"!\"#$%&'()*+,:;<=>?@[\\]^`{|}~"
-_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_BREAKS = string.whitespace + "!\"#$%&'()*+,:;<=>@[\\]^`{|}~"
+_WORD = re.compile(f"[^?{re.escape(_BREAKS)}]{{4,}}")
+_BREAK, _SMALL, _JOINER, _CAPITAL, _OTHER = range(5)
+_SORTS = (_BREAKS, string.ascii_lowercase, "./-", string.ascii_uppercase)
+_SORT = bytes(next((at for at, sort in enumerate(_SORTS) if chr(code) in sort), _OTHER) for code in range(256))
 _SHORTEST, _LONGEST = 4, 200
-
-
-def words_in(data: bytes) -> list[bytes]:
-    """Bytes split several times faster than text."""
-    return data.translate(_SPACES).split()
-
-
-def identifiers_by_word(words: list[bytes]) -> dict[bytes, tuple[str, ...]]:
-    """The identifiers in each distinct word that has any."""
-    odd = [
-        w for w in dict.fromkeys(words) if len(w) >= _SHORTEST and not (w.strip(b"./-").isalpha() and w[1:].islower())
-    ]
-    return {word: found for word in odd if (found := _in_word(word.decode()))}
 
 
 def identifiers(text: str) -> list[str]:
     """Each identifier in `text` once, in order."""
-    return list(dict.fromkeys(chain.from_iterable(identifiers_by_word(words_in(text.encode())).values())))
+    return list(dict.fromkeys(chain.from_iterable(map(in_word, dict.fromkeys(_WORD.findall(text))))))
+
+
+def odd_words(text: str) -> tuple[list[str], NDArray[np.intp]]:
+    """The words of a long text that could hold an identifier, and where each starts."""
+    data = f" {text} ".replace("?", " ").encode("ascii", "replace")  # a byte for each character
+    sorts = np.frombuffer(data.translate(_SORT), np.uint8)
+    starts, lasts = np.flatnonzero(np.diff(sorts != _BREAK)).reshape(-1, 2).T
+    is_odd = sorts > _SMALL
+    is_odd[lasts] &= sorts[lasts] != _JOINER
+    is_odd[starts + 1] = sorts[starts + 1] == _OTHER
+    chosen = np.logical_or.reduceat(is_odd, starts) & (lasts - starts >= _SHORTEST)
+    starts, stops = starts[chosen], lasts[chosen]
+    return [text[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)], starts
 
 
 def is_listable(name: str) -> bool:
@@ -36,12 +44,8 @@ def is_listable(name: str) -> bool:
     return not name[0].isdigit() or _FILE.search(name) is not None
 
 
-def _in_word(word: str) -> tuple[str, ...]:
+def in_word(word: str) -> tuple[str, ...]:
     if word.isidentifier() or word.isalnum():
-        return (word,) if _SHORTEST <= len(word) <= _LONGEST and _NAME.search(word) else ()
-    parts = [
-        part
-        for part in _PART.findall(word, 0, 4 * _LONGEST)
-        if not (part.isalpha() and part[1:].islower()) and _NAME.search(part)
-    ]
-    return tuple(dict.fromkeys([*parts, *filter(_WHOLE.search, _TOKEN.findall(word, 0, 4 * _LONGEST))]))
+        return (word,) if len(word) <= _LONGEST and _NAME.search(word) else ()
+    word = word[: 4 * _LONGEST]
+    return tuple(dict.fromkeys([*filter(_NAME.search, _PART.findall(word)), *filter(_WHOLE.search, _TOKEN.findall(word))]))

@@ -40,9 +40,9 @@ class Table:
         total = np.full(len(self.rows), weights.get("bias", 0.0))
         for options, codes, name in self.factors:
             if (sums := weights.sums.get((name, len(options)))) is None:
-                sums = np.array([sum(map(weights.get, option, repeat(0.0))) for option in options])
+                sums = np.array([sum(map(weights.get, option, repeat(0.0))) if option else 0.0 for option in options])
                 weights.sums |= {(name, len(options)): sums} if name else {}
-            total += sums[codes]
+            total += sums.take(codes)
         return total
 
 

@@ -90,6 +90,9 @@ class Layout:
         has_excerpts = (at for at, event in events.items() if event.call.result >= 0 and spans[event.call.result])
         return [spans[at].start for at in has_excerpts if spans[at].start not in self.texts]
 
+    def text(self, item: int) -> str:
+        return self.texts[item] if item in self.texts else self.document.fragments[item].text
+
     def key(self, item: int) -> tuple[int, int, int, int]:
         where = self.places.get(item) or self._place(item)
         return where[0], where[1], where[2], item

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from contextbath.rulesets.schema import Selection
-from contextbath.treatment.identifiers import identifiers
+from contextbath.treatment.identifiers import identifiers, is_listable
 from contextbath.treatment.rank import Worth
 from contextbath.treatment.rank.table import Real
 from contextbath.treatment.render.layout import Layout
@@ -29,21 +29,24 @@ class Gains:
         self._numbers = {name: number for number, name in enumerate(timeline.names)}
         services = {tool for tool in {source.tool for source in layout.document.sources} if not _SHELL.search(tool)}
         is_service = np.array([source.tool in services for source in layout.document.sources])[timeline.source]
-        self._is_record = timeline.has_kind("record") & is_service
-        self._records = set(np.flatnonzero(self._is_record).tolist())
+        is_record = timeline.has_kind("record") & is_service
+        self._records = set(np.flatnonzero(is_record).tolist())
+        self._shares = np.where(is_record, settings.in_records, settings.in_lines)
         self._within: dict[int, list[int]] = {}
         self._stems: dict[str, int] = {}
         """The last place where each is shown."""
         self._lines: set[str] = set()
+        self._unsaid = worth.name_values.copy()
+        self._as_entries = self._first_listing_bounds()
+        self.is_open = np.ones(len(self.values) + 1, dtype=bool)
+        """Which fragments are not shown yet. The last place stands for no fragment."""
+        self.is_open[-1] = False
 
     def upper_bounds(self) -> Real:
-        """Of each fragment's gain, before anything is shown."""
-        worth, timeline = self._worth, self._worth.timeline
-        named = np.bincount(timeline.mentioner, worth.name_values[timeline.mentioned], len(self.values))
-        shares = np.where(self._is_record, self._settings.in_records, self._settings.in_lines)
-        bounds = np.where(worth.values > 0, worth.values + named * shares, 0)
-        bounds[self._layout.headers()] = 0
-        return bounds
+        """Of each fragment's gain."""
+        timeline = self._worth.timeline
+        named = np.bincount(timeline.mentioner, self._unsaid[timeline.mentioned], len(self.values))
+        return self._worth.values + named * self._shares
 
     def priority(self, group: list[int], kept: set[int]) -> float:
         """The gain for each character."""
@@ -84,9 +87,13 @@ class Gains:
 
     def listing_bounds(self) -> Real:
         """Of each identifier's priority as an entry of a list."""
-        values, names = self._worth.name_values.copy(), self._worth.timeline.names
+        return self._as_entries * (self._unsaid > 0)
+
+    def _first_listing_bounds(self) -> Real:
+        names = self._worth.timeline.names
+        values = self._worth.name_values * list(map(is_listable, names))
         for number in np.argsort(-values, kind="stable")[:_MOST_PATHS].tolist():
-            if "/" in names[number]:
+            if "/" in names[number] and values[number]:
                 values[number] = sum(map(self.name_values.__getitem__, self.within(number)))
         return self._settings.names * np.sqrt(values / [len(name) + 1 for name in names])
 
@@ -102,15 +109,17 @@ class Gains:
     def show(self, item: int) -> list[int]:
         """Returns the identifiers that the item brings."""
         if item < len(self._texts):
+            self.is_open[item] = False
             for stem in self._worth.stems.get(item, ()):
-                self._stems[stem] = max(item, self._stems.get(stem, 0))
+                if self._stems.get(stem, -1) < item:
+                    self._stems[stem] = item
             self._lines.add(self._texts[item].strip())
             numbers = self._mentioned[self._first_mention[item] : self._first_mention[item + 1]]
         elif (text := self._layout.texts[item]) in self._numbers:
             numbers = [self._numbers[text]]
         else:
             numbers = [self._numbers[name] for name in identifiers(text) if name in self._numbers]
-        numbers = [inner for number in numbers if self.name_values[number] for inner in self.within(number)]
+        numbers = numbers and [inner for number in numbers if self.name_values[number] for inner in self.within(number)]
         for number in numbers:
-            self.name_values[number] = 0.0
+            self.name_values[number] = self._unsaid[number] = 0.0
         return numbers

@@ -2,6 +2,8 @@
 
 from collections.abc import Container, Iterable, Sequence
 
+import numpy as np
+
 from contextbath.rulesets.kinds import DISCARDED_KINDS
 from contextbath.treatment.render.layout import Layout
 from contextbath.treatment.settle import RETIRED_KINDS
@@ -25,6 +27,11 @@ class Needs:
             if source.part == "prose"
         )
         fragments = self._document.fragments
+        calls = np.repeat(self._calls, list(map(len, self._document.spans)))
+        places, backs = np.arange(len(fragments)), np.array([fragment.parent for fragment in fragments], dtype=np.intp)
+        self.above = np.append(np.where(backs != 0, places - backs, np.where(calls == places, -1, calls)), -1)
+        """The line or else the call that each fragment hangs under, or -1, which hangs under itself."""
+        self.above[list(self._apart)] = -1
         self.lead_ins = {
             at
             for span in prose
