@@ -147,7 +147,7 @@ class Selection(Table):
     # How tool output is taken.
     longest_alert: Share = 0.1
     usual_alert: NonNegativeInt = 300
-    reach: NonNegativeFloat = 3
+    reach: NonNegativeFloat = 1
     block_lines: PositiveInt = 6
     before_error: NonNegativeInt = 3
     after_error: NonNegativeInt = 20

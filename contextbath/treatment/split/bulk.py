@@ -6,26 +6,24 @@ from contextbath.treatment.split.lines import lines
 from contextbath.treatment.split.records import is_json
 from contextbath.treatment.wording import LOG_LINE
 
-# A request this small is quick to treat line by line.
-_LEAST_REACH = 30_000
+# So little text of one sort is quick to treat line by line.
+_LEAST_REACH = 10_000
+# Hits hardly ever win a place, so they fall behind sooner.
+_SHARES = {"written": 1, "read": 1, "found": 0.25}
 
 
 def find_bulk(sources: list[Source], calls: dict[int, Call], room: int | None, reach: float) -> set[int]:
-    """The file reads, searches and edits that lie behind `reach` times the budget of newer ones."""
+    """The edits, file reads and searches that lie behind `reach` times the budget of newer ones of their sort."""
     if room is None:
         return set()
-    left, bulk = max(_LEAST_REACH, reach * room), set()
-    for at in reversed(range(len(sources))):
-        source = sources[at]
-        if (
-            source.call >= 0
-            and source.part != "call"
-            and not source.section
-            and _is_file_text(source, calls[source.call])
-        ):
-            if left < 0:
+    left = {sort: max(_LEAST_REACH, share * reach * room) for sort, share in _SHARES.items()}
+    bulk = set()
+    for at, source in reversed(list(enumerate(sources))):
+        if source.call >= 0 and source.part != "call" and _is_file_text(source, call := calls[source.call]):
+            sort = "written" if source.part == "argument" else "found" if call.action == "search" else "read"
+            if left[sort] < 0:
                 bulk.add(at)
-            left -= len(source.text)
+            left[sort] -= len(source.text)
     return bulk
 
 
@@ -38,4 +36,4 @@ def _is_file_text(source: Source, call: Call) -> bool:
     if call.action not in ("read", "search", "edit", "write") or call.setback or "\n" not in source.text:
         return False
     is_log = any(path.endswith((".log", ".out")) for path in call.paths) or LOG_LINE.match(source.text)
-    return not is_log and not is_json(source.text)
+    return not source.section and not is_log and not is_json(source.text)
