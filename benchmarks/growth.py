@@ -1,4 +1,4 @@
-"""What ten times the input costs, and the peak memory of a 50 MB request: python -m benchmarks.growth"""
+"""The cost of ten times the input, and the memory for 50 MB: python -m benchmarks.growth [SHAPE...]"""
 
 import functools
 import resource
@@ -17,19 +17,21 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def _treat_huge(shape: str) -> float:
-    contextbath.treat(SHAPES[shape](HUGE)).to_dict()
-    return peak_megabytes()
+def _treat_huge(shape: str) -> str:
+    request = SHAPES[shape](HUGE)
+    (seconds,) = best_times(lambda: contextbath.treat(request).to_dict(), rounds=1)
+    return f"{shape}: 50 MB takes {seconds:.0f} s and peaks at {peak_megabytes():.0f} MB"
 
 
-def main() -> None:
-    for shape, make in SHAPES.items():
+def main(shapes: list[str]) -> None:
+    for shape in shapes:
+        make = SHAPES[shape]
         small, large = best_times(*(functools.partial(contextbath.treat, make(size)) for size in (SMALL, 10 * SMALL)))
         print(f"{shape}: {small:.2f} s for 0.1 MB, {large:.2f} s for 1 MB, {large / small:.1f} times", flush=True)
-    for shape in SHAPES:
+    for shape in shapes:
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            print(f"{shape}: 50 MB peaks at {fresh.submit(_treat_huge, shape).result():.0f} MB", flush=True)
+            print(fresh.submit(_treat_huge, shape).result(), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or list(SHAPES))
