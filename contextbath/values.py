@@ -21,7 +21,11 @@ _SEPARATORS = str.maketrans("", "", "_- ")
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which UTF-8 cannot hold."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    try:
+        text.isascii() or text.encode()  # several times faster than a search
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def unix_lines(text: str) -> str:
