@@ -9,8 +9,12 @@ LOG_LINE = re.compile(
     r"(?:DEBUG|INFO|WARN|WARNING|ERROR|TRACE|FATAL)\b|(?:ts|time|level)=|\d+\.\d+\.\d+\.\d+ - )"
 )
 _ADDRESSED = re.compile(r"(?:, |^(?:Hi|Hello|Hey|Thanks|Olá|Oi) )([A-ZÀ-Ý][a-zà-ÿ]+)[.!,]")
-_LITERAL = re.compile(r"""`[^`]{1,80}`|(?<!\w)['‘"“][^'’"”\s][^'’"”]{0,40}['’"”](?!\w)|\w_\w|@\w|\w/\w|[a-z][A-Z]""")
-_NAME_OR_NUMBER = re.compile(r"\d|(?<=[a-z] )[A-Z]\w")
+# These two open with a set of characters, which the regex engine scans for quickly, and then look around it.
+_LITERAL = re.compile(
+    r"""[`'‘"“_/@A-Z](?:(?<=[a-z][A-Z])|(?<=\w[_/])\w|(?<=@)\w|(?<=`)[^`]{1,80}`"""
+    r"""|(?<=['‘"“])(?<!\w.)[^'’"”\s][^'’"”]{0,40}['’"”](?!\w))"""
+)
+_NAME_OR_NUMBER = re.compile(r"[\dA-Z](?:(?<=\d)|(?<=[a-z] [A-Z])\w)")
 _LONGEST_COURTESY = 24
 
 

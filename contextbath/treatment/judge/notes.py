@@ -13,6 +13,7 @@ from contextbath.treatment.model import NOTE_PARTS, Document, Source, Speaker, V
 from contextbath.treatment.wording import is_courtesy, is_question
 
 _QUANTITY = re.compile(r"\b(?:is|are|é|são|está|estão)(?: now| set to| at| de| em)? [$€£]?\d|\w ?= ?\d")
+_DIGIT = re.compile(r"\d")
 _KIND_OF_SECTION = {section: kind for kind, section in reversed(markers.SECTION_OF_KIND.items())}
 _QUOTATION = re.compile(r'(?<!\w)["“](?:[^"”\s]++\s++){3}[^"”]*+["”]')
 _MOST_WORDS_OF_A_SHORT_NOTE = 25
@@ -104,6 +105,8 @@ class _NoteJudge:
         self._language = ""
         active = [rule for rule in rules.rules if not rule.reads_output and rule.name not in rules.off]
         self._rules = [(rule, (*rule.cues, f"rule:{rule.name}")) for rule in active]
+        self._possible: dict[tuple[str, ...], list[tuple[Rule, tuple[str, ...]]]] = {}
+        """The rules that could match, by the speaker and the cues of a note."""
 
     def read(self, text: str) -> Reading:
         reading = self._lexicon.read(text, self._language)
@@ -127,17 +130,21 @@ class _NoteJudge:
         )
 
     def matches(self, text: str, reading: Reading, source: Source, is_latest: bool) -> Iterator[tuple[Rule, str]]:
-        lacks = reading.cues.keys().isdisjoint
-        for rule, cues in self._rules:
-            if rule.cues and not rule.pattern and lacks(cues):
-                continue
-            evidence = self._evidence(rule, cues, text, reading, source)
-            if evidence is not None and (is_latest or rule.shape != "latest"):
-                yield rule, evidence
+        if (key := (source.speaker, *reading.cues)) not in self._possible:
+            self._possible[key] = [
+                (rule, cues)
+                for rule, cues in self._rules
+                if (not rule.cues or rule.pattern or not reading.cues.keys().isdisjoint(cues))
+                and (not rule.speakers or source.speaker in rule.speakers)
+                and reading.cues.keys().isdisjoint(rule.unless)
+            ]
+        for rule, cues in self._possible[key]:
+            if is_latest or rule.shape != "latest":
+                evidence = self._evidence(rule, cues, text, reading, source)
+                if evidence is not None:
+                    yield rule, evidence
 
     def _evidence(self, rule: Rule, cues: tuple[str, ...], text: str, reading: Reading, source: Source) -> str | None:
-        if rule.speakers and source.speaker not in rule.speakers:
-            return None
         evidence = rule.shape or f"said by the {source.speaker}"
         if rule.cues or rule.phrases or rule.pattern:
             if cue := next(filter(reading.cues.__contains__, cues), None):
@@ -146,8 +153,6 @@ class _NoteJudge:
                 evidence = f'"{match[0]}"'
             else:
                 return None
-        if any(cue in reading.cues for cue in rule.unless):
-            return None
         return evidence if self._has_shape(rule, text, reading) else None
 
     def _has_shape(self, rule: Rule, text: str, reading: Reading) -> bool:
@@ -155,7 +160,7 @@ class _NoteJudge:
             case "question":
                 return is_question(text)
             case "quantity":
-                return _QUANTITY.search(text) is not None
+                return _DIGIT.search(text) is not None and _QUANTITY.search(text) is not None
             case "courtesy":
                 return is_courtesy(text, reading, self._lexicon)
             case "short":

@@ -16,7 +16,7 @@ def find_closers(notes: list[Note], lexicon: Lexicon, with_relapses: bool) -> di
 
 
 def _stems(note: Note, lexicon: Lexicon) -> list[str]:
-    return list(dict.fromkeys(word[:_STEM].rstrip("s") for word in lexicon.content_words(note.reading)))
+    return list(dict.fromkeys([word[:_STEM].rstrip("s") for word in lexicon.content_words(note.reading)]))
 
 
 def _by_turn(notes: list[Note]) -> dict[int, int]:
