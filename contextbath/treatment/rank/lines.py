@@ -39,10 +39,10 @@ class Lines:
         timeline, table = self._timeline, self._base(rows)
         source = timeline.source[rows]
         bare = list(map(str.strip, map(timeline.texts.__getitem__, rows.tolist())))
-        table.add(_OPENINGS, np.array([text[:1] for text in bare], dtype="U1").view(np.uint32).clip(0, 127))
-        table.add_steps("length without indent", list(map(len, bare)), 4, 12, 20, 30, 50, 80)
+        table.add(_OPENINGS, np.array(bare, dtype="U1").view(np.uint32).clip(0, 127))
+        table.add_steps("length without indent", np.fromiter(map(len, bare), np.intp), 4, 12, 20, 30, 50, 80)
         codes: dict[str, int] = {}
-        line = np.array([codes.setdefault(text, at) for at, text in enumerate(bare)], dtype=np.intp)
+        line = np.fromiter(map(codes.setdefault, bare, range(len(bare))), np.intp)
         table.add_steps("recurrence", np.bincount(line, minlength=len(rows))[line], 2, 3, 5, 10)
         is_own = np.array([s.part == "argument" for s in self._analysis.document.sources])[source]
         table.add_steps("recurrence in arguments", np.bincount(line, is_own, len(rows))[line], 1, 2, 3)
