@@ -12,6 +12,8 @@ _PART = re.compile(r"\w{4,}")
 # These two open with a set of characters, which the regex engine scans for quickly, and then look around it.
 _NAME = re.compile(r"[A-Z_\d](?:(?<=\d)|(?<=[a-z][A-Z]|[^\W_]_)|(?<=[A-Z])[A-Z][a-z]{2}|(?<=_)[^\W_])")
 _WHOLE = re.compile(r"[/.-](?:(?<=\w/)[\w.]|(?<=[\w-]{2}\.)[a-z]{1,4}$|(?<=\w-)\w*\d)")
+_JOINT = re.compile(r"[/.-](?:(?<=\w/)|(?<=\.)[a-z]{1,4}\b|(?<=-)\w*\d)")
+"""A word without this has no `_WHOLE` token."""
 _FILE = re.compile(r"[^\W\d]\.[a-z]{1,4}$")
 _BREAKS = string.whitespace + "!\"#$%&'()*+,:;<=>@[\\]^`{|}~"
 _WORD = re.compile(f"[^?{re.escape(_BREAKS)}]{{4,}}")
@@ -48,4 +50,7 @@ def in_word(word: str) -> tuple[str, ...]:
     if word.isidentifier() or word.isalnum():
         return (word,) if len(word) <= _LONGEST and _NAME.search(word) else ()
     word = word[: 4 * _LONGEST]
-    return tuple(dict.fromkeys([*filter(_NAME.search, _PART.findall(word)), *filter(_WHOLE.search, _TOKEN.findall(word))]))
+    found = list(filter(_NAME.search, _PART.findall(word))) if _NAME.search(word) else []
+    if _JOINT.search(word):
+        found += filter(_WHOLE.search, _TOKEN.findall(word))
+    return tuple(dict.fromkeys(found) if len(found) > 1 else found)

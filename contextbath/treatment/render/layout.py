@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from contextbath.treatment import markers
 from contextbath.treatment.analysis import Analysis
-from contextbath.treatment.model import PINNED_PARTS, Link
+from contextbath.treatment.model import NOTE_PARTS, PINNED_PARTS, Link
 from contextbath.treatment.settle import RETIRED_KINDS
 
 EDGE = -1
@@ -74,6 +74,8 @@ class Layout:
         """The items that say where things stand, the most telling first."""
         self.lasting: list[int] = []
         """In a session, what has to outlive every round."""
+        self._pieces: dict[tuple[int, int], str] = {}
+        self._of_source: dict[int, Place] = {}
 
     def add(self, text: str, where: Place) -> int:
         """Offer an entry."""
@@ -99,20 +101,9 @@ class Layout:
 
     def piece(self, before: int, item: int, marks: dict[int, str] | None = None) -> str:
         """All that is written after `before`, up to the end of `item`. Each has had its `key` asked for."""
-        last = self.places.get(before)
-        if item == EDGE:
-            return last.style.end(before) if last else ""
-        here, text = self.places[item], self.texts.get(item)
-        if text is None and "\n" in (text := self.document.fragments[item].text):
-            first, rest = text.split("\n", 1)
-            text = f"{first}\n{markers.quoted(rest)}"
-        text += (self.marks if marks is None else marks).get(item, "")
-        if last == here:
-            return here.style.between(before, item) + text
-        if last and last.rank == here.rank:
-            return f"{last.style.end(before)}\n{here.style.start(before, item)}{text}"
-        opening = f"{last.style.end(before)}\n\n" if last else ""
-        return opening + (here.heading and f"{here.heading}\n") + here.style.start(EDGE, item) + text
+        if (piece := self._pieces.get((before, item))) is None:
+            piece = self._pieces[before, item] = self._unmarked_piece(before, item)
+        return piece + (self.marks if marks is None else marks).get(item, "")
 
     def render(self, items: set[int]) -> str:
         marks = self.marks_among(items)
@@ -125,8 +116,26 @@ class Layout:
         raise NotImplementedError
 
     def _place(self, position: int) -> Place:
-        self.places[position] = self.place_of(position)
-        return self.places[position]
+        at = self.document.fragments[position].source
+        where = self.places[position] = self._of_source.get(at) or self.place_of(position)
+        if self.document.sources[at].part not in NOTE_PARTS:  # only notes are parted from their neighbours
+            self._of_source[at] = where
+        return where
+
+    def _unmarked_piece(self, before: int, item: int) -> str:
+        last = self.places.get(before)
+        if item == EDGE:
+            return last.style.end(before) if last else ""
+        here, text = self.places[item], self.texts.get(item)
+        if text is None and "\n" in (text := self.document.fragments[item].text):
+            first, rest = text.split("\n", 1)
+            text = f"{first}\n{markers.quoted(rest)}"
+        if last == here:
+            return here.style.between(before, item) + text
+        if last and last.rank == here.rank:
+            return f"{last.style.end(before)}\n{here.style.start(before, item)}{text}"
+        opening = f"{last.style.end(before)}\n\n" if last else ""
+        return opening + (here.heading and f"{here.heading}\n") + here.style.start(EDGE, item) + text
 
 
 def _standing_links(analysis: Analysis) -> list[Link]:

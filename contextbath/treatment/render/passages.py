@@ -1,11 +1,13 @@
 """How the fragments of one source are joined, with their gaps marked: as prose, as lines or as JSON."""
 
+from operator import attrgetter
+
 from contextbath.treatment import markers
 from contextbath.treatment.analysis import Analysis
 from contextbath.treatment.markers import GAP
 
 _CLOSERS = str.maketrans('{["', '}]"')
-_UNMISSED = ("noise", "pleasantry")
+_UNMISSED, _KIND = frozenset({"noise", "pleasantry"}), attrgetter("kind")
 _MOST_UNMISSED = 12
 
 
@@ -73,4 +75,4 @@ class Passages:
         return f" {GAP}" + self._fragments[last + 1].lead[still_open:][::-1].translate(_CLOSERS)
 
     def is_missed(self, start: int, stop: int) -> bool:
-        return stop - start > _MOST_UNMISSED or any(v.kind not in _UNMISSED for v in self._verdicts[start:stop])
+        return stop - start > _MOST_UNMISSED or not _UNMISSED.issuperset(map(_KIND, self._verdicts[start:stop]))

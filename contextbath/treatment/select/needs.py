@@ -1,6 +1,7 @@
 """Close a choice over all that it cannot be shown without."""
 
 from collections.abc import Container, Iterable, Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Needs:
         )
         fragments = self._document.fragments
         calls = np.repeat(self._calls, list(map(len, self._document.spans)))
-        places, backs = np.arange(len(fragments)), np.array([fragment.parent for fragment in fragments], dtype=np.intp)
+        places, backs = np.arange(len(fragments)), np.fromiter(map(attrgetter("parent"), fragments), np.intp)
         self.above = np.append(np.where(backs != 0, places - backs, np.where(calls == places, -1, calls)), -1)
         """The line or else the call that each fragment hangs under, or -1, which hangs under itself."""
         self.above[list(self._apart)] = -1

@@ -1,5 +1,7 @@
 """What is chosen at once, and a quick forecast of the priority of each such unit."""
 
+from operator import attrgetter
+
 import numpy as np
 
 from contextbath.rulesets.schema import Selection
@@ -18,7 +20,7 @@ class Units:
         timeline, self._gap = worth.timeline, settings.gap
         is_block = timeline.has_kind(*_BLOCK_KINDS)
         is_block[list(layout.apart)] = False
-        rows = np.array([fragment.row for fragment in layout.document.fragments])
+        rows = np.fromiter(map(attrgetter("row"), layout.document.fragments), np.intp)
         follows = np.concatenate([[False], is_block[1:] & is_block[:-1] & (np.diff(rows) == 1)])
         places = np.arange(len(rows))
         is_first = (places - np.maximum.accumulate(np.where(follows, 0, places))) % settings.block_lines == 0
