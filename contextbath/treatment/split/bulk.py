@@ -6,17 +6,17 @@ from contextbath.treatment.split.lines import lines
 from contextbath.treatment.split.records import is_json
 from contextbath.treatment.wording import LOG_LINE
 
-# So little text of one sort is quick to treat line by line.
-_LEAST_REACH = 10_000
-# Hits hardly ever win a place, so they fall behind sooner.
-_SHARES = {"written": 1, "read": 1, "found": 0.25}
+# So little text is quick to treat line by line.
+_LEAST_REACH = 30_000
+# What the agent wrote wins a place most often, and hits hardly ever do, so they fall behind sooner.
+_SHARES = {"written": 1, "read": 0.75, "found": 0.25}
 
 
 def find_bulk(sources: list[Source], calls: dict[int, Call], room: int | None, reach: float) -> set[int]:
     """The edits, file reads and searches that lie behind `reach` times the budget of newer ones of their sort."""
     if room is None:
         return set()
-    left = {sort: max(_LEAST_REACH, share * reach * room) for sort, share in _SHARES.items()}
+    left = {sort: share * max(_LEAST_REACH, reach * room) for sort, share in _SHARES.items()}
     bulk = set()
     for at, source in reversed(list(enumerate(sources))):
         if source.call >= 0 and source.part != "call" and _is_file_text(source, call := calls[source.call]):
