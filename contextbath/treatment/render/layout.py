@@ -4,6 +4,7 @@ An item is a fragment, by its position, or an entry of a list, numbered after th
 """
 
 from collections.abc import Callable, Container
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from contextbath.treatment.analysis import Analysis
 from contextbath.treatment.model import NOTE_PARTS, PINNED_PARTS, Link
 from contextbath.treatment.settle import RETIRED_KINDS
 
+# Most pieces are asked for twice, for their cost and for the text. The bound spares memory.
+_REMEMBERED_PIECES = 20_000
 EDGE = -1
 """Stands for the start and the end of the text."""
 ORDER = (
@@ -74,7 +77,7 @@ class Layout:
         """The items that say where things stand, the most telling first."""
         self.lasting: list[int] = []
         """In a session, what has to outlive every round."""
-        self._pieces: dict[tuple[int, int], str] = {}
+        self._piece = lru_cache(_REMEMBERED_PIECES)(self._unmarked_piece)
         self._of_source: dict[int, Place] = {}
 
     def add(self, text: str, where: Place) -> int:
@@ -101,9 +104,7 @@ class Layout:
 
     def piece(self, before: int, item: int, marks: dict[int, str] | None = None) -> str:
         """All that is written after `before`, up to the end of `item`. Each has had its `key` asked for."""
-        if (piece := self._pieces.get((before, item))) is None:
-            piece = self._pieces[before, item] = self._unmarked_piece(before, item)
-        return piece + (self.marks if marks is None else marks).get(item, "")
+        return self._piece(before, item) + (self.marks if marks is None else marks).get(item, "")
 
     def render(self, items: set[int]) -> str:
         marks = self.marks_among(items)

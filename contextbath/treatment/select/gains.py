@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -22,10 +23,12 @@ class Gains:
     def __init__(self, layout: Layout, worth: Worth, settings: Selection) -> None:
         timeline = worth.timeline
         self._layout, self._worth, self._settings, self._texts = layout, worth, settings, timeline.texts
-        self.values: list[float] = worth.values.tolist()
-        self.name_values: list[float] = worth.name_values.tolist()
-        self._mentioned: list[int] = timeline.mentioned.tolist()
-        self._first_mention: list[int] = np.searchsorted(timeline.mentioner, np.arange(len(self.values) + 1)).tolist()
+        self._unsaid = worth.name_values.copy()
+        # A view gives Python's numbers as quickly as a list, without holding an object for each.
+        self.values: Sequence[float] = worth.values.data
+        self.name_values: Sequence[float] = self._unsaid.data
+        self._mentioned = timeline.mentioned.data
+        self._first_mention = np.searchsorted(timeline.mentioner, np.arange(len(self.values) + 1)).data
         self._numbers = {name: number for number, name in enumerate(timeline.names)}
         services = {tool for tool in {source.tool for source in layout.document.sources} if not _SHELL.search(tool)}
         is_service = np.array([source.tool in services for source in layout.document.sources])[timeline.source]
@@ -36,7 +39,6 @@ class Gains:
         self._stems: dict[str, int] = {}
         """The last place where each is shown."""
         self._lines: set[str] = set()
-        self._unsaid = worth.name_values.copy()
         self._as_entries = self._first_listing_bounds()
         self.is_open = np.ones(len(self.values) + 1, dtype=bool)
         """Which fragments are not shown yet. The last place stands for no fragment."""
@@ -64,7 +66,8 @@ class Gains:
             else:
                 value += self.values[item] * (settings.repeated if texts[item].strip() in self._lines else 1)
             length += len(texts[item]) + (1 if abs(item - previous) == 1 or item - 1 in kept else settings.gap)
-            names += self._mentioned[first[item] : first[item + 1]]
+            if first[item] < first[item + 1]:
+                names += self._mentioned[first[item] : first[item + 1]].tolist()
             previous = item
         if names:
             share = settings.in_records if group[0] in self._records else settings.in_lines
@@ -114,12 +117,12 @@ class Gains:
                 if self._stems.get(stem, -1) < item:
                     self._stems[stem] = item
             self._lines.add(self._texts[item].strip())
-            numbers = self._mentioned[self._first_mention[item] : self._first_mention[item + 1]]
+            numbers = self._mentioned[self._first_mention[item] : self._first_mention[item + 1]].tolist()
         elif (text := self._layout.texts[item]) in self._numbers:
             numbers = [self._numbers[text]]
         else:
             numbers = [self._numbers[name] for name in identifiers(text) if name in self._numbers]
         numbers = numbers and [inner for number in numbers if self.name_values[number] for inner in self.within(number)]
         for number in numbers:
-            self.name_values[number] = self._unsaid[number] = 0.0
+            self._unsaid[number] = 0.0
         return numbers

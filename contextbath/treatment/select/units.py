@@ -28,7 +28,7 @@ class Units:
         is_offered[layout.headers()] = False
         self._members = np.flatnonzero(is_offered)
         self._starts = np.flatnonzero(np.diff(np.cumsum(is_first)[self._members], prepend=0))
-        self._edges = [*self._starts.tolist(), len(self._members)]
+        self._edges = np.append(self._starts, len(self._members)).data
         self._lengths, self._firsts = timeline.lengths, self._members[self._starts]
         self._outer = [above[self._firsts]]
         while len(self._outer) < _LEVELS:
@@ -38,7 +38,7 @@ class Units:
         return len(self._starts)
 
     def members(self, unit: int) -> list[int]:
-        return list(self._members[self._edges[unit] : self._edges[unit + 1]].tolist())
+        return self._members.data[self._edges[unit] : self._edges[unit + 1]].tolist()
 
     def forecast(self, gains: Real, is_open: np.ndarray) -> tuple[Real, Whole]:
         """The priority and the length of what is still open of each unit and of the lines that it hangs under."""
