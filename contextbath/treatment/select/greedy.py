@@ -71,7 +71,7 @@ class Greedy:
             of_units, lengths = units.forecast(gains.upper_bounds(), gains.is_open)
             of_entries = np.append(gains.listing_bounds(), files) * (entry_lengths <= self._list_room)
             lengths = np.append(lengths, entry_lengths)
-            forecast = np.append(of_units, of_entries) * trust * (lengths <= room * self._chars_a_cost)
+            forecast = np.append(of_units, of_entries) * trust
             forecast[self._held if self._alerts else []] = 0
             order = np.flatnonzero(forecast)
             if not len(order):

@@ -44,7 +44,8 @@ class Units:
         """The priority and the length of what is still open of each unit and of the lines that it hangs under."""
         gains, lengths = np.append(gains, 0) * is_open, np.append(self._lengths + 1, 0) * is_open
         gain, length = (np.add.reduceat(column[self._members], self._starts) for column in (gains, lengths))
-        gain, gaps = gain * (length > 0), is_open[self._firsts - 1].astype(np.intp)
+        gain *= length > 0
         for outer in self._outer:
-            gain, length, gaps = gain + gains[outer] * (gain > 0), length + lengths[outer], gaps + is_open[outer]
-        return gain / (1 + length + gaps * self._gap), length
+            gain, length = gain + gains[outer] * (gain > 0), length + lengths[outer]
+        # One gap at most: a forecast that is too high is found out, and one that is too low is not.
+        return gain / (1 + length + is_open[self._firsts - 1] * self._gap), length
