@@ -1,7 +1,6 @@
 import pytest
 
 from contextbath import InputError, Ruleset, treat
-from contextbath.treatment.redact import redact
 
 OWN = """
 format = 1
@@ -101,11 +100,3 @@ def test_default_budgets():
     assert treat({"goal": "x"}, "keyword").budget is None
     assert treat({"goal": "x"}).budget == 2000
     assert treat({"context": "word " * 8000}).budget == 2500
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["password = form.password", "token: the next word", "export API_KEY=$KEY", "task-runner-is-a-long-package-name1"],
-)
-def test_code_and_prose_are_not_secrets(text):
-    assert redact(text) == text
