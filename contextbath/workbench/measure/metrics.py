@@ -1,5 +1,6 @@
 """Each metric is a sum over a sum, so one bootstrap over transcripts serves them all."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,6 +30,7 @@ TITLES = {
     "contradiction_precision": "Flags that are right",
 }
 _RESAMPLES, _CONFIDENCE = 1000, 0.95
+_RESAMPLES_AT_ONCE = 50
 
 
 def metric_name(name: str) -> str:
@@ -71,15 +73,28 @@ def value(cases: pd.DataFrame, metric: str) -> float:
 
 
 def resampled(sums: Sequence[pd.DataFrame]) -> list[NDArray[np.float64]]:
-    """The metric of each frame of `parts` on the same seeded resamples of their transcripts."""
-    generator, size = np.random.default_rng(0), len(sums[0])
-    arrays = [frame.to_numpy() for frame in sums]
-    draws = np.empty((len(sums), _RESAMPLES, 2))
-    for sample in range(_RESAMPLES):
-        counts = np.bincount(generator.integers(size, size=size), minlength=size)
-        draws[:, sample] = [counts @ array for array in arrays]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return list(draws[..., 0] / draws[..., 1])
+    """The metric of each frame of `parts` on the same seeded resamples of their transcripts. One has none."""
+    from scipy import stats  # it takes a while to load, and most commands give no interval
+
+    columns = [frame[name].to_numpy() for name in ("above", "below") for frame in sums]
+
+    def ratios(*drawn: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
+        above, below = np.split(np.sum(drawn, axis=axis), 2)
+        return np.asarray(above / below)
+
+    if len(sums[0]) < 2:
+        return [np.full(_RESAMPLES, np.nan) for _ in sums]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resample may have nothing to find
+        result = stats.bootstrap(
+            columns,
+            ratios,
+            paired=True,
+            n_resamples=_RESAMPLES,
+            batch=_RESAMPLES_AT_ONCE,
+            method="percentile",
+            rng=np.random.default_rng(0),
+        )
+    return list(result.bootstrap_distribution)
 
 
 def bounds(samples: NDArray[np.float64]) -> tuple[float, float]:
@@ -90,8 +105,7 @@ def bounds(samples: NDArray[np.float64]) -> tuple[float, float]:
 
 def interval(cases: pd.DataFrame, metric: str) -> tuple[float, float]:
     """The 95% bootstrap interval. One transcript has none."""
-    sums = parts(cases, metric)
-    return bounds(resampled([sums])[0]) if len(sums) > 1 else (float("nan"), float("nan"))
+    return bounds(resampled([parts(cases, metric)])[0])
 
 
 def summary(cases: pd.DataFrame, by: list[str]) -> pd.DataFrame:
