@@ -142,12 +142,6 @@ def test_a_function_is_cached_only_with_a_key(tmp_path):
     assert len(calls) == 3
 
 
-def test_a_damaged_cache_is_set_aside(tmp_path):
-    (tmp_path / "results.sqlite").write_text("not a database, " * 20)
-    with pytest.warns(contextbath.InputWarning, match="without the cache"):
-        assert len(estimated(SMALL, "tail", cache=tmp_path).cases) == 2
-
-
 def test_workers_and_a_cluster_give_the_same_result(runs):
     variants = {"standard": "standard", "head": lambda request, budget: request.flatten()[:budget]}
     alone = estimated(runs, variants, workers=1)

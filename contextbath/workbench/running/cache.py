@@ -3,76 +3,44 @@
 import contextlib
 import functools
 import hashlib
-import os
-import sqlite3
-import time
-import warnings
-from collections.abc import Iterator
+import io
+import json
 from pathlib import Path
 
-from contextbath.errors import InputWarning
 from contextbath.files import PathLike
 from contextbath.version import __version__
+from contextbath.workbench.running.disk import DiskCache
 
-FOLDER_VARIABLE = "CONTEXTBATH_CACHE_DIR"
 _KEPT_SECONDS = 30 * 24 * 3600
 _PACKAGE = Path(__file__).parents[2]
+_RELEASED_TABLE = b"rows (key TEXT, name TEXT, made REAL, data BLOB"
 
 
 class Cache:
-    """A cache only saves time, so one that fails is set aside with a warning."""
+    """A result is a few named blocks of bytes. One without a key is not cached."""
 
     def __init__(self, folder: PathLike | bool) -> None:
-        self._database: sqlite3.Connection | None = None
-        if folder is False:
-            return
-        self._folder = default_folder() if folder is True else Path(folder)
-        with self._guard():
-            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # it holds transcript text
-            self._database = database = sqlite3.connect(self._folder / "results.sqlite", timeout=30)
-            database.executescript(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-                "CREATE TABLE IF NOT EXISTS rows (key TEXT, name TEXT, made REAL, data BLOB, PRIMARY KEY (key, name));"
-                "CREATE INDEX IF NOT EXISTS by_age ON rows (made)"
-            )
-            with database:
-                database.execute("DELETE FROM rows WHERE made < ?", (time.time() - _KEPT_SECONDS,))
+        self._disk = DiskCache(folder, "results-1")
+        if folder is not False:
+            _remove_released_cache(self._disk.folder.parent)
 
     def get(self, key: str | None) -> dict[str, bytes] | None:
-        with self._guard():
-            if self._database and key:
-                found = dict(self._database.execute("SELECT name, data FROM rows WHERE key = ?", (key,)))
-                return {name: data for name, data in found.items() if name} if found else None
-        return None
+        if not key or (entry := self._disk.get(key)) is None:
+            return None
+        stream = io.BytesIO(entry)
+        return {name: stream.read(size) for name, size in json.loads(stream.readline()).items()}
 
     def put(self, key: str | None, packed: dict[str, bytes]) -> None:
-        if self._database and key:
-            now = time.time()
-            rows = [(key, name, now, data) for name, data in ({"": b""} | packed).items()]
-            with self._guard(), self._database:
-                self._database.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)", rows)
+        if key:
+            sizes = json.dumps({name: len(data) for name, data in packed.items()})
+            self._disk.put(key, b"".join([f"{sizes}\n".encode(), *packed.values()]), _KEPT_SECONDS)
 
     def close(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
-
-    @contextlib.contextmanager
-    def _guard(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            warnings.warn(f"running without the cache in {self._folder}: {error}", InputWarning, stacklevel=2)
-            self.close()
+        self._disk.close()
 
 
 def key_of(*parts: object) -> str:
     return hashlib.sha256(repr((_code_digest(), parts)).encode()).hexdigest()
-
-
-def default_folder() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get(FOLDER_VARIABLE) or Path(base, "contextbath"))
 
 
 @functools.cache
@@ -83,3 +51,12 @@ def _code_digest() -> str:
         if path.suffix in (".py", ".toml", ".json") and "bundled" not in path.parts[len(_PACKAGE.parts) :]:
             digest.update(path.read_bytes())
     return digest.hexdigest()
+
+
+def _remove_released_cache(folder: Path) -> None:
+    """The first release's file holds transcript text that nothing would read or expire."""
+    with contextlib.suppress(OSError):
+        with (folder / "results.sqlite").open("rb") as stream:
+            is_ours = _RELEASED_TABLE in stream.read(2**16)
+        for ending in ("", "-wal", "-shm") if is_ours else ():
+            (folder / f"results.sqlite{ending}").unlink(missing_ok=True)

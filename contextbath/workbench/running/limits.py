@@ -1,9 +1,10 @@
-"""The limits on calls to a model. They belong to an account or a server, so the environment sets them."""
+"""The limits on calls to a model and on the cache. The environment sets them, as they are not a run's own."""
 
 import math
 import os
 
 from contextbath.errors import InputError
+from contextbath.files import MEGABYTE
 
 
 def concurrency() -> int:
@@ -17,6 +18,11 @@ def timeout_seconds() -> float:
 def transcript_tokens() -> int:
     """The most of a transcript that one prompt holds."""
     return int(_setting("CONTEXTBATH_LLM_INPUT_TOKENS", 100_000, least=1000))
+
+
+def cache_bytes() -> int:
+    """For the results, and as much again for the replies."""
+    return int(_setting("CONTEXTBATH_CACHE_MEGABYTES", 1000) * MEGABYTE)
 
 
 def _setting(variable: str, default: float, least: float = 0) -> float:

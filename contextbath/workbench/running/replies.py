@@ -3,51 +3,25 @@
 import contextlib
 import hashlib
 import json
-import sqlite3
-import warnings
-from collections.abc import Iterator
 
-import diskcache
-
-from contextbath.errors import InputWarning
-from contextbath.files import PathLike, expanded
-from contextbath.workbench.running.cache import default_folder
+from contextbath.files import PathLike
+from contextbath.workbench.running.disk import DiskCache
 
 
 class Replies:
-    """Any thread may use it. One that fails is set aside with a warning."""
+    """Threads come and go, so no connection stays open."""
 
     def __init__(self, folder: PathLike | bool) -> None:
-        self._cache: diskcache.Cache | None = None
-        if folder is False:
-            return
-        parent = default_folder() if folder is True else expanded(folder)
-        self._folder = parent / "replies-1"
-        with self._guard():
-            parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._folder.mkdir(exist_ok=True, mode=0o700)  # replies quote transcripts
-            with diskcache.Cache(self._folder) as cache:
-                self._cache = cache
+        self._disk = DiskCache(folder, "replies-1")
 
     def get(self, key: str) -> str | None:
-        if (cache := self._cache) is not None:
-            with self._guard(), cache:
-                reply: str | None = cache.get(key)
-                return reply
-        return None
+        with contextlib.closing(self._disk):
+            reply = self._disk.get(key)
+        return None if reply is None else reply.decode()
 
     def put(self, key: str, reply: str) -> None:
-        if (cache := self._cache) is not None:
-            with self._guard(), cache:
-                cache.set(key, reply)
-
-    @contextlib.contextmanager
-    def _guard(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError, diskcache.Timeout) as error:
-            self._cache = None
-            warnings.warn(f"running without the cache in {self._folder}: {error}", InputWarning, stacklevel=2)
+        with contextlib.closing(self._disk):
+            self._disk.put(key, reply.encode())
 
 
 def reply_key(*parts: object) -> str:
