@@ -1,9 +1,10 @@
 """The corpora and notebooks that come with the package."""
 
+import os
 from pathlib import Path
 
 from contextbath.errors import InputError, unknown_name
-from contextbath.files import PathLike, expanded
+from contextbath.files import PathLike, expanded, write_atomically
 
 _PACKAGE = Path(__file__).parents[2]
 # A wheel carries them inside the package, and a checkout beside it.
@@ -23,14 +24,8 @@ def copy_bundle(folder: PathLike) -> tuple[list[Path], list[Path]]:
     written, left = [], []
     for source in sorted([*_ROOT.glob("notebooks/*.ipynb"), *_ROOT.glob("corpora/**/*.*")]):
         target = expanded(folder) / source.relative_to(_ROOT)
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if target.exists() or target.is_symlink():
-                left.append(target)
-                continue
-            with target.open("xb") as stream:
-                stream.write(source.read_bytes())
-        except OSError as error:
-            raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
-        written.append(target)
+        if os.path.lexists(target):
+            left.append(target)
+        else:
+            written.append(write_atomically(target, source.read_bytes()))
     return written, left
