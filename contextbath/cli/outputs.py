@@ -1,10 +1,11 @@
 """What commands print, and a guard for the files that they write."""
 
 import contextlib
+import errno
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -18,31 +19,54 @@ _LONGEST_QUOTE = 160
 
 
 class Results(io.TextIOBase):
-    """Standard output. A reader that has gone, as `head` does, stops neither the command nor its exit code."""
+    """Standard output. A fault of its own is raised only at the end, so the command still writes its files.
 
-    def __init__(self, stream: TextIO) -> None:
+    A reader that has gone, as `head` does, is no fault.
+    """
+
+    def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
+        self._fault = ""
 
     def write(self, text: str) -> int:
-        with self._guard():
-            self._stream.write(text)
+        if self._stream is None:
+            self._fault = os.strerror(errno.EBADF)
+        self._attempt(lambda stream: stream.write(text))
         return len(text)
 
     def flush(self) -> None:
-        with self._guard():
-            self._stream.flush()
+        self._attempt(lambda stream: stream.flush())
 
     def close(self) -> None:
         """The stream outlives this."""
 
-    @contextlib.contextmanager
-    def _guard(self) -> Iterator[None]:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.flush()
+        if self._fault and kind in (None, SystemExit):  # as after --help
+            raise InputError(f"standard output: cannot be written: {self._fault}")
+
+    def _attempt(self, action: Callable[[TextIO], object]) -> None:
+        if self._stream is not None:
+            try:
+                action(self._stream)
+            except OSError as error:
+                _silence(self._stream)
+                self._fault = "" if isinstance(error, BrokenPipeError) else error.strerror or str(error)
+
+
+def say(message: str) -> None:
+    """To standard error. If that fails too, the exit code is all that is left to tell."""
+    if sys.stderr is not None:
         try:
-            yield
-        except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-            if not isinstance(error, BrokenPipeError):
-                raise InputError(f"standard output: cannot be written: {error.strerror}") from None
+            print(message, file=sys.stderr, flush=True)
+        except OSError:
+            _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    """Or Python would try its buffer again at exit."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def refuse_overwrite(out: str | None, inputs: Iterable[str]) -> None:
@@ -70,4 +94,4 @@ def print_quotes(title: str, losses: "pd.DataFrame") -> None:
 
 
 def say_written(path: object) -> None:
-    print(f"Wrote {path}", file=sys.stderr)
+    say(f"Wrote {path}")

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from contextbath.cases import Case
 from contextbath.errors import InputError, unknown_name
-from contextbath.files import PathLike, expanded, write_atomically
+from contextbath.files import PathLike, expanded
 from contextbath.request import Request
 from contextbath.treatment.model import Entry
 from contextbath.treatment.render.view import side_by_side
@@ -63,11 +63,9 @@ class Evaluation:
         return Path(folder)
 
     def to_csv(self, folder: PathLike) -> Path:
-        """Write the main tables for a spreadsheet."""
-        for name in ("cases", "fragments", "links", "losses", "omissions"):
-            batches = (storage.completed(batch, SCHEMAS[name]) for batch in self._batches(name))
-            write_atomically(Path(folder, f"{name}.csv"), storage.csv_parts(batches, SCHEMAS[name]))
-        storage.write_csv(Path(folder, "rules.csv"), self.rules)
+        """Write the main tables for a spreadsheet: all of them, or none."""
+        tables = {name: self._csv_parts(name) for name in ("cases", "fragments", "links", "losses", "omissions")}
+        storage.write_csv_folder(expanded(folder), tables | {"rules": storage.frame_parts(self.rules)})
         return Path(folder)
 
     @property
@@ -240,6 +238,10 @@ class Evaluation:
             reason = "it failed, did not apply, or was evaluated without details" if known else "no case has that id"
             raise InputError(f"nothing is stored for {equal['case']!r}: {reason}")
         return rows.iloc[0]
+
+    def _csv_parts(self, table: str) -> Iterator[str]:
+        batches = (storage.completed(batch, SCHEMAS[table]) for batch in self._batches(table))
+        return storage.csv_parts(batches, SCHEMAS[table])
 
     def _batches(self, table: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
         if storage.lacks(self._folder, table):

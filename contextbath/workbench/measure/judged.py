@@ -16,6 +16,7 @@ from contextbath.workbench.llm.model import Model
 from contextbath.workbench.llm.prompts import masked
 from contextbath.workbench.measure.storage import table_path
 from contextbath.workbench.measure.tables import SCHEMAS
+from contextbath.workbench.running.scratch import writing_scratch
 
 
 def add_judgements(folder: Path, model: Model) -> None:
@@ -51,4 +52,5 @@ def _probes(folder: Path) -> dict[str, list[Probe]]:
 
 
 def _write(folder: Path, name: str, rows: list[Json]) -> None:
-    pq.write_table(pa.Table.from_pylist(rows, schema=SCHEMAS[name]), table_path(folder, name))
+    with writing_scratch():
+        pq.write_table(pa.Table.from_pylist(rows, schema=SCHEMAS[name]), table_path(folder, name))

@@ -3,11 +3,9 @@
 import contextlib
 import hashlib
 import json
-import tempfile
 import warnings
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,11 +25,12 @@ from contextbath.workbench.measure.ahead import written_ahead
 from contextbath.workbench.measure.describing import failures
 from contextbath.workbench.measure.evaluation import Evaluation
 from contextbath.workbench.measure.judged import add_judgements
-from contextbath.workbench.measure.scoring import Packed, Settings, score
+from contextbath.workbench.measure.scoring import Packed, Settings, failed_whole, failing, score
 from contextbath.workbench.measure.tables import unpack
 from contextbath.workbench.running.cache import Cache, key_of
-from contextbath.workbench.running.executors import Executor, executor
+from contextbath.workbench.running.executors import Executor, Task, WorkerLostError, executor
 from contextbath.workbench.running.progress import progress_bar
+from contextbath.workbench.running.scratch import scratch_folder
 from contextbath.workbench.variants.batched import Batched, Calling
 from contextbath.workbench.variants.resolve import DEFAULT_VARIANTS, Specs, Variant, resolve
 
@@ -41,7 +40,9 @@ SWEEP = (0.05, 0.1, 0.2, 0.3, 0.5)
 class _Job(NamedTuple):
     keys: list[str | None]
     cached: list[Packed | None]
-    future: "Future[list[Packed]] | None"
+    task: Task | None
+    salvage: Callable[[], list[Packed]]
+    """Stands in for a task that keeps killing its worker."""
 
 
 def evaluate(
@@ -79,30 +80,30 @@ def evaluate(
     chosen = resolve(variants, Calling(model, tokenizer, cache, progress))
     has_recorded = not all(variant.takes_a_budget for variant in chosen)
     settings = Settings(tokenizer, budget, _shares("cuts", cuts) or CUTS, shares, details, case_budgets, has_recorded)
-    folder = tempfile.TemporaryDirectory(prefix="contextbath-")
-    digests: dict[str, Any] = {}
-    with (
-        executor(workers, scheduler, [one for one in chosen if not isinstance(one.method, Batched)]) as tasks,
-        contextlib.closing(Cache(cache)) as known,
-        contextlib.closing(storage.Writer(Path(folder.name))) as writer,
-        progress_bar("cases", progress) as bar,
-    ):
-        jobs = (
-            _start(case, corpus, ready, settings, known, tasks, digests.setdefault(corpus, hashlib.sha256()))
-            for corpus, case, ready in written_ahead(named_cases(corpora, max_megabytes, columns), chosen, settings)
-        )
-        for job in _ahead(jobs, tasks.window):
-            for packed in _finish(job, known):
-                writer.add(packed)
-            bar.update()
-    provenance = settings._asdict() | {
-        "variants": {variant.name: _description(variant) for variant in chosen},
-        "corpora": {corpus: digest.hexdigest()[:16] for corpus, digest in digests.items()},
-    }
-    if model:
-        add_judgements(Path(folder.name), model)
-        provenance["judge"] = model.name
-    storage.write_provenance(Path(folder.name), provenance)
+    digests: dict[str, Any] = defaultdict(hashlib.sha256)
+    with scratch_folder() as folder:
+        with (
+            executor(workers, scheduler, [one for one in chosen if not isinstance(one.method, Batched)]) as tasks,
+            contextlib.closing(Cache(cache)) as known,
+            storage.Writer(Path(folder.name)) as writer,
+            progress_bar("cases", progress) as bar,
+        ):
+            jobs = (
+                _start(case, corpus, ready, settings, known, tasks, digests[corpus])
+                for corpus, case, ready in written_ahead(named_cases(corpora, max_megabytes, columns), chosen, settings)
+            )
+            for job in _ahead(jobs, tasks.window):
+                for packed in _finish(job, known):
+                    writer.add(packed)
+                bar.update()
+        provenance = settings._asdict() | {
+            "variants": {variant.name: _description(variant) for variant in chosen},
+            "corpora": {corpus: digest.hexdigest()[:16] for corpus, digest in digests.items()},
+        }
+        if model:
+            add_judgements(Path(folder.name), model)
+            provenance["judge"] = model.name
+        storage.write_provenance(Path(folder.name), provenance)
     evaluation = Evaluation(Path(folder.name), folder)
     for failure in failures(evaluation.cases):
         warnings.warn(failure, InputWarning, stacklevel=2)
@@ -133,19 +134,40 @@ def _start(
     ]
     cached = list(map(cache.get, keys))
     missing = [part for part, found in zip(parts, cached, strict=True) if found is None]
-    return _Job(keys, cached, tasks.submit(score, case, corpus, missing, settings) if missing else None)
+    task = tasks.submit(score, case, corpus, missing, settings) if missing else None
+    return _Job(keys, cached, task, lambda: [_salvaged(case, corpus, part, settings, tasks) for part in missing])
+
+
+def _salvaged(case: Case, corpus: str, variant: Variant | None, settings: Settings, tasks: Executor) -> Packed:
+    """Each variant runs by itself, so only one that kills its worker fails. Even cutting the case may do that."""
+    try:
+        [packed] = tasks.run_alone(score, case, corpus, [variant], settings)
+    except WorkerLostError as error:
+        if variant is None:
+            return {}
+        try:
+            [packed] = tasks.run_alone(score, case, corpus, [failing(variant, str(error))], settings)
+        except WorkerLostError:
+            return failed_whole(case, corpus, variant, settings, str(error))
+    return dict(packed)
 
 
 def _finish(job: _Job, cache: Cache) -> Iterator[Packed]:
-    fresh = iter(job.future.result() if job.future else ())
+    try:
+        fresh = iter(job.task.result() if job.task else ())
+    except WorkerLostError:
+        fresh = iter(job.salvage())
+        job = job._replace(keys=[None] * len(job.keys))
     for key, packed in zip(job.keys, job.cached, strict=True):
-        if packed is None:
-            packed = next(fresh)
-            if not any(
-                True in unpack(packed[name])["failed"].to_pylist() for name in ("cases", "sweep") if name in packed
-            ):
-                cache.put(key, packed)  # a failure may be a passing one
+        if packed is None and _is_sound(packed := next(fresh)):
+            cache.put(key, packed)
         yield packed
+
+
+def _is_sound(packed: Packed) -> bool:
+    """A failure may be a passing one, so it is not cached."""
+    scores = (unpack(packed[name]) for name in ("cases", "sweep") if name in packed)
+    return not any(True in table["failed"].to_pylist() for table in scores)
 
 
 def _ahead(jobs: Iterator[_Job], window: int) -> Iterator[_Job]:
@@ -153,6 +175,6 @@ def _ahead(jobs: Iterator[_Job], window: int) -> Iterator[_Job]:
     started: deque[_Job] = deque()
     for job in jobs:
         started.append(job)
-        while started and (len(started) >= window or not started[0].future or started[0].future.done()):
+        while started and (len(started) >= window or not started[0].task or started[0].task.done()):
             yield started.popleft()
     yield from started

@@ -55,6 +55,26 @@ def score(case: Case, corpus: str, variants: Sequence[Variant | None], settings:
     return results
 
 
+def failing(variant: Variant, reason: str) -> Variant:
+    """A stand-in that records a failure for each cut and budget of the variant."""
+    return Variant(variant.name, functools.partial(_fail, reason), None)
+
+
+def failed_whole(case: Case, corpus: str, variant: Variant, settings: Settings, reason: str) -> Packed:
+    """One failed row, for a case that cannot even be cut or counted."""
+    names = {"case": case.id, "variant": variant.name, "corpus": corpus, "transcript": _transcript(case)}
+    outcome = {"tokens_before": 0, "failed": True, "over_budget": False, "error": reason}
+    return pack({"cases": [names | {"tokenizer": settings.tokenizer} | outcome]})
+
+
+def _fail(reason: str, *_: object) -> str:
+    raise ChildProcessError(reason)
+
+
+def _transcript(case: Case) -> str:
+    return well_formed(str(case.extra.get("transcript", case.id)))
+
+
 def _scorers(case: Case, corpus: str, settings: Settings) -> Iterator["_Scorer"]:
     if case.labels is not None:
         yield _Scorer(case, corpus, settings)
@@ -117,7 +137,7 @@ class _Scorer:
     def _run(self, variant: Variant, budget: int | None, details: bool) -> Rows:
         row: Json = {
             "corpus": self._corpus,
-            "transcript": well_formed(str(self._case.extra.get("transcript", self._case.id))),
+            "transcript": _transcript(self._case),
             "tokenizer": self._settings.tokenizer,
             "budget": budget,
             "tokens_before": self._before,

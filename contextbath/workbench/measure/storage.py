@@ -1,10 +1,12 @@
 """An evaluation on disk: a Parquet file for each table, and its provenance."""
 
+import contextlib
 import json
+import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +18,7 @@ from contextbath.files import PathLike, naming, read_text, write_atomically
 from contextbath.values import Json
 from contextbath.version import __version__
 from contextbath.workbench.measure.tables import OPTIONAL_COLUMNS, OPTIONAL_TABLES, SCHEMAS, unpack
+from contextbath.workbench.running.scratch import writing_scratch
 
 FORMAT = 1
 _PROVENANCE = "provenance.json"
@@ -24,10 +27,11 @@ _FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
 
 
 class Writer:
-    """Appends rows, holding only a few megabytes of them."""
+    """Appends rows to the tables in a temporary folder, holding only a few megabytes of them."""
 
     def __init__(self, folder: Path) -> None:
-        self._files = {name: pq.ParquetWriter(table_path(folder, name), schema) for name, schema in SCHEMAS.items()}
+        with writing_scratch():
+            self._files = {name: pq.ParquetWriter(table_path(folder, name), schema) for name, schema in SCHEMAS.items()}
         self._waiting: dict[str, list[pa.Table]] = {name: [] for name in SCHEMAS}
         self._sizes = dict.fromkeys(SCHEMAS, 0)
 
@@ -39,14 +43,25 @@ class Writer:
             if self._sizes[name] > _BUFFERED_BYTES or len(self._waiting[name]) > _BUFFERED_TABLES:
                 self._flush(name)
 
-    def close(self) -> None:
-        for name, file in self._files.items():
-            self._flush(name)
-            file.close()
+    def __enter__(self) -> "Writer":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            for name, file in () if failure else self._files.items():
+                self._flush(name)
+                with writing_scratch():
+                    file.close()
+        finally:
+            for file in self._files.values():
+                with contextlib.suppress(OSError, pa.ArrowException):  # the first fault is the one to tell
+                    file.close()
+                file.is_open = False  # or it tries again when it is collected
 
     def _flush(self, name: str) -> None:
         if self._waiting[name]:
-            self._files[name].write_table(pa.concat_tables(self._waiting[name]))
+            with writing_scratch():
+                self._files[name].write_table(pa.concat_tables(self._waiting[name]))
         self._waiting[name], self._sizes[name] = [], 0
 
 
@@ -71,7 +86,8 @@ def is_evaluation(folder: Path) -> bool:
 
 def write_provenance(folder: Path, provenance: Json) -> None:
     record = {"format": FORMAT, "version": __version__} | provenance
-    write_atomically(folder / _PROVENANCE, json.dumps(record, indent=2) + "\n")
+    with writing_scratch():
+        (folder / _PROVENANCE).write_bytes(f"{json.dumps(record, indent=2)}\n".encode())
 
 
 def read_provenance(folder: Path) -> Json:
@@ -106,25 +122,56 @@ def read_provenance(folder: Path) -> Json:
 def copy(source: Path, target: Path) -> None:
     """An earlier evaluation in `target` is replaced only once the new one is written. Other files are never touched."""
     names = [*(table_path(source, name).name for name in SCHEMAS), _PROVENANCE]
-    try:
+    with _replacing(target) as draft:
         if not is_evaluation(target) and (taken := [name for name in names if (target / name).exists()]):
             raise InputError(f"{target}: holds a {taken[0]} that is not an evaluation's; choose another folder")
+        for name in names:
+            if lacks(source, Path(name).stem):
+                pq.write_table(SCHEMAS[Path(name).stem].empty_table(), draft / name)
+            else:
+                shutil.copyfile(source / name, draft / name)
+
+
+def write_csv_folder(target: Path, tables: Mapping[str, Iterable[str]]) -> None:
+    """A file for each table, from the parts of its text."""
+    with _replacing(target) as draft:
+        for name, parts in tables.items():
+            with (draft / f"{name}.csv").open("w", encoding="utf-8", newline="") as stream:
+                stream.writelines(parts)
+
+
+@contextlib.contextmanager
+def _replacing(target: Path) -> Iterator[Path]:
+    """A folder for drafts. They all take their places in `target` at the end, or else it is left as it was."""
+    is_new = not os.path.lexists(target)
+    try:
         target.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target, prefix=".") as draft:
-            for name in names:
-                if lacks(source, Path(name).stem):
-                    pq.write_table(SCHEMAS[Path(name).stem].empty_table(), Path(draft, name))
-                else:
-                    shutil.copyfile(source / name, Path(draft, name))
-            for name in names:
-                Path(draft, name).replace(target / name)
+        with tempfile.TemporaryDirectory(dir=target, prefix=".") as folder:
+            yield Path(folder)
+            # The provenance comes last, since it is what marks a folder as an evaluation.
+            drafts = sorted(Path(folder).iterdir(), key=lambda draft: draft.name == _PROVENANCE)
+            for draft in drafts:
+                if (earlier := target / draft.name).is_file():
+                    shutil.copymode(earlier, draft)
+                elif earlier.exists():
+                    raise InputError(f"{earlier}: cannot be written: it is not a plain file")
+            for draft in drafts:
+                draft.replace(target / draft.name)
     except OSError as error:
         raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
+    finally:
+        if is_new:
+            with contextlib.suppress(OSError):
+                target.rmdir()  # it is empty only after a fault
 
 
 def write_csv(path: PathLike, frame: pd.DataFrame) -> Path:
+    return write_atomically(path, frame_parts(frame))
+
+
+def frame_parts(frame: pd.DataFrame) -> Iterator[str]:
     table = pa.Table.from_pandas(frame, preserve_index=False)
-    return write_atomically(path, csv_parts(table.to_batches(), table.schema))
+    return csv_parts(table.to_batches(), table.schema)
 
 
 def csv_parts(batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[str]:
