@@ -1,9 +1,10 @@
 """The routes."""
 
+import asyncio
 import contextlib
 import hmac
-from collections.abc import AsyncIterator, Mapping
-from typing import Annotated, Any
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from typing import Annotated, Any, NoReturn, TypeVar
 
 from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -20,6 +21,7 @@ from contextbath.treatment.tokens import ESTIMATE
 from contextbath.version import __version__
 
 ROUTE = "/api/v1/treatments/context-bath"
+_Result = TypeVar("_Result")
 _PARAMETERS = ("rules", "budget", "tokenizer")
 _BEARER = HTTPBearer(auto_error=False)
 _PROBLEMS = {
@@ -27,20 +29,25 @@ _PROBLEMS = {
     413: "The body is over the limit.",
     422: "A field or parameter is wrong. The message names it.",
     500: "The treatment failed. The message gives only the kind of error.",
-    503: "A worker stopped.",
+    503: "A worker stopped, or the server is stopping.",
 }
 
 
 def create_app(
-    rulesets: Mapping[str, Ruleset], default: str, token: str, workers: int, max_megabytes: float
+    rulesets: Mapping[str, Ruleset],
+    default: str,
+    token: str,
+    workers: int,
+    max_megabytes: float,
+    closing: asyncio.Event,
 ) -> FastAPI:
-    """A request can name only the keys of `rulesets`."""
+    """A request can name only the keys of `rulesets`. Once `closing` is set, unfinished requests are given up."""
     pools = Pools(workers)
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with contextlib.closing(pools):
-            await pools.answer(b'{"goal": "Warm up."}', rulesets[default], None, ESTIMATE)
+            await pools.warm_up(rulesets[default])
             yield
 
     def authorize(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> None:
@@ -75,7 +82,9 @@ def create_app(
                 raise HTTPException(422, unknown_name("parameter", name, _PARAMETERS))
         if rules not in rulesets:
             raise HTTPException(422, f"rules: {unknown_name('rule set', rules, rulesets)}")
-        status, body = await pools.answer(await _body(request, max_megabytes), rulesets[rules], budget, tokenizer)
+        sent = await _unless(_body(request, max_megabytes), _closed(closing))
+        work = pools.answer(sent, rulesets[rules], budget, tokenizer)
+        status, body = await _unless(work, _closed(closing), _abandoned(request))
         return Response(body, status, media_type="application/json")
 
     @app.get("/healthz", summary="Check that the server answers")
@@ -83,6 +92,29 @@ def create_app(
         return schema.Health(status="ok", version=__version__)
 
     return app
+
+
+async def _unless(work: Coroutine[Any, Any, _Result], *objections: Coroutine[Any, Any, NoReturn]) -> _Result:
+    """The result of `work`, which is cancelled if one of the others raises first."""
+    tasks: list[asyncio.Task[_Result]] = [asyncio.create_task(one) for one in (work, *objections)]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task.done()).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _closed(closing: asyncio.Event) -> NoReturn:
+    await closing.wait()
+    raise HTTPException(503, "the server is stopping; try again")
+
+
+async def _abandoned(request: Request) -> NoReturn:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    raise HTTPException(400, "the client has gone")
 
 
 async def _body(request: Request, max_megabytes: float) -> bytes:

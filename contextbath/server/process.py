@@ -1,5 +1,6 @@
 """Start the server."""
 
+import asyncio
 import ipaddress
 import os
 import socket
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import loky
 import uvicorn
+from fastapi import FastAPI
 
 from contextbath.errors import InputError
 from contextbath.rulesets.ruleset import BUILT_IN, Ruleset
@@ -16,6 +18,19 @@ from contextbath.server.app import ROUTE, create_app
 from contextbath.treatment.api import check_rules
 
 TOKEN_VARIABLE = "CONTEXTBATH_TOKEN"
+# After a signal, requests have so long to finish, and clients so long in all to take their answers.
+_GRACE_SECONDS, _LAST_SECONDS = 5, 7
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI, closing: asyncio.Event) -> None:
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=_LAST_SECONDS)
+        super().__init__(config)
+        self._closing = closing
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._closing.set)
+        await super().shutdown(sockets)
 
 
 def run(host: str, port: int, rules: Sequence[str], workers: int | None, max_megabytes: float) -> None:
@@ -26,10 +41,11 @@ def run(host: str, port: int, rules: Sequence[str], workers: int | None, max_meg
     # The route's published behaviour is the reference response, which `keyword` gives.
     default = given[0] if given else "keyword"
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    app = create_app(rulesets, default, token, workers or loky.cpu_count(), max_megabytes)
+    closing = asyncio.Event()
+    app = create_app(rulesets, default, token, workers or loky.cpu_count(), max_megabytes, closing)
     with _listening(host, port) as listener:
         _announce(listener, default, bool(given), bool(token))
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+        _Server(app, closing).run([listener])
 
 
 def _offer(rulesets: dict[str, Ruleset], place: str) -> str:

@@ -2,10 +2,6 @@
 
 import asyncio
 import json
-import os
-import threading
-import time
-from concurrent.futures import Future
 
 import loky
 
@@ -13,40 +9,77 @@ from contextbath.errors import InputError
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.api import treat
+from contextbath.treatment.tokens import ESTIMATE
 from contextbath.values import well_formed
+from contextbath.workers import pool_options
 
-# Bodies above this go to a pool of their own, so that small ones never queue behind them.
+# Bodies above this have workers of their own, so that small ones never queue behind them.
 _LARGE_BYTES = 200_000
-_ORPHAN_CHECK_SECONDS = 2
+Answer = tuple[int, bytes]
+
+
+class _Worker:
+    """One process, started when it is needed. It shares no queue, so it can be killed with no harm to the others."""
+
+    def __init__(self) -> None:
+        self._pool: loky.ProcessPoolExecutor | None = None
+
+    def start(self, *arguments: object) -> "asyncio.Future[Answer]":
+        self._pool = self._pool or loky.ProcessPoolExecutor(1, **pool_options())
+        try:
+            work = self._pool.submit(_answer, *arguments)
+        except loky.BrokenProcessPool:  # it has died since it was last given work
+            self._pool = loky.ProcessPoolExecutor(1, **pool_options())
+            work = self._pool.submit(_answer, *arguments)
+        return asyncio.wrap_future(work)
+
+    def kill(self, wait: bool) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=wait, kill_workers=True)
+        self._pool = None
 
 
 class Pools:
     def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._pools: dict[bool, loky.ProcessPoolExecutor] = {}
+        self._workers = {is_large: [_Worker() for _ in range(workers)] for is_large in (False, True)}
+        # The last that was used comes first, since it is sure to be running.
+        self._idle = {is_large: asyncio.LifoQueue[_Worker]() for is_large in self._workers}
+        for is_large, own in self._workers.items():
+            for worker in own:
+                self._idle[is_large].put_nowait(worker)
 
-    async def answer(self, body: bytes, rules: Ruleset, budget: int | None, tokenizer: str) -> tuple[int, bytes]:
-        """The status and the JSON to send."""
+    async def warm_up(self, rules: Ruleset) -> None:
+        await asyncio.gather(
+            *(self.answer(b'{"goal": "Warm up."}', rules, None, ESTIMATE) for _ in self._workers[False])
+        )
+
+    async def answer(self, body: bytes, rules: Ruleset, budget: int | None, tokenizer: str) -> Answer:
+        """The status and the JSON to send. Cancelling it drops the work, unless that is quicker than a new process."""
         is_large = len(body) > _LARGE_BYTES
-        if is_large not in self._pools:
-            self._pools[is_large] = loky.ProcessPoolExecutor(
-                self._workers, initializer=_end_with, initargs=(os.getpid(),)
-            )
-        pool = self._pools[is_large]
+        idle = self._idle[is_large]
+        worker = await idle.get()
         try:
-            work: Future[tuple[int, bytes]] = pool.submit(_answer, body, rules, budget, tokenizer)
-            return await asyncio.wrap_future(work)
+            work = worker.start(body, rules, budget, tokenizer)
+        except BaseException:
+            idle.put_nowait(worker)
+            raise
+        work.add_done_callback(lambda _: idle.put_nowait(worker))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            work.add_done_callback(asyncio.Future.exception)  # or its failure would be logged
+            if is_large and not work.done():
+                worker.kill(wait=False)
+            raise
         except loky.BrokenProcessPool:
-            if self._pools.get(is_large) is pool:
-                del self._pools[is_large]
             return _problem(503, "a worker stopped, perhaps for want of memory; try again")
 
     def close(self) -> None:
-        for pool in self._pools.values():
-            pool.shutdown(kill_workers=True)
+        for worker in (*self._workers[False], *self._workers[True]):
+            worker.kill(wait=True)
 
 
-def _answer(body: bytes, rules: Ruleset, budget: int | None, tokenizer: str) -> tuple[int, bytes]:
+def _answer(body: bytes, rules: Ruleset, budget: int | None, tokenizer: str) -> Answer:
     try:
         data = json.loads(body)
     except RecursionError:
@@ -62,17 +95,5 @@ def _answer(body: bytes, rules: Ruleset, budget: int | None, tokenizer: str) -> 
     return 200, json.dumps(response, ensure_ascii=False).encode()
 
 
-def _problem(status: int, detail: str) -> tuple[int, bytes]:
+def _problem(status: int, detail: str) -> Answer:
     return status, json.dumps({"detail": well_formed(detail)}).encode()
-
-
-def _end_with(server: int) -> None:
-    """A server that is killed outright cannot stop its workers, so they watch for it."""
-
-    def watch() -> None:
-        while os.getppid() == server:
-            time.sleep(_ORPHAN_CHECK_SECONDS)
-        os._exit(0)
-
-    if os.getppid() == server:
-        threading.Thread(target=watch, daemon=True).start()
