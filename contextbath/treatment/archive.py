@@ -17,7 +17,6 @@ from contextbath.errors import InputError, describe
 from contextbath.files import PathLike, naming, read_text, write_atomically
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
-from contextbath.treatment.masked import masked_request
 from contextbath.treatment.model import Document, Entry, Fragment, Link, Source, Verdict
 from contextbath.treatment.record import Record
 from contextbath.treatment.split.bulk import texts_of
@@ -86,13 +85,12 @@ def save(treatment: Record, path: PathLike) -> Path:
 
 def to_json(treatment: Record) -> Json:
     document = treatment.document
-    request = masked_request(treatment.request) if treatment.rules.mask_secrets else treatment.request
     return {
         "kind": _KIND,
         "format": FORMAT,
         "version": __version__,
         **{name: getattr(treatment, name) for name in _SCALARS},
-        "request": request.to_dict(),
+        "request": treatment.masked.to_dict(),
         "rules": treatment.rules.to_table(),
         "sources": _columns(Source, document.sources),
         "fragments": _columns(Fragment, document.fragments),
@@ -150,7 +148,7 @@ def _values(record: Json) -> Json:
         raise ValueError("its tables do not agree")
     opening, latest = (_checked(int, record, name) for name in ("opening", "latest"))
     return {name: _checked(kind, record, name) for name, kind in _SCALARS.items()} | {
-        "request": Request.of(_checked(Json, record, "request")),
+        **dict.fromkeys(("request", "masked"), Request.of(_checked(Json, record, "request"))),
         "rules": Ruleset.from_table(_checked(Json, record, "rules")),
         "document": Document(sources, fragments, spans, opening, latest),
         "verdicts": verdicts,

@@ -1,39 +1,70 @@
-"""A request with its secrets masked, for the outputs that repeat it as it is."""
+"""Mask a request as it enters a treatment or an evaluation. All that is made from it then needs no masking."""
 
 import json
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
 
 from contextbath.messages import Message, ToolCall
 from contextbath.request import Request
-from contextbath.treatment.redact import redact, redact_value
+from contextbath.treatment.redact import redact
+from contextbath.values import well_formed
+
+_Part = TypeVar("_Part", bound=BaseModel)
+Found = set[str] | None
 
 
-def masked_request(request: Request) -> Request:
-    results = (result.model_copy(update={"content": redact(result.content)}) for result in request.tool_results)
-    fields = {
-        "goal": redact(request.goal),
-        "constraints": tuple(map(redact, request.constraints)),
-        "context": redact(request.context),
-        "tool_results": tuple(results),
-        "messages": tuple(map(masked_message, request.messages)),
-    }
-    return request.model_copy(update=fields)
+def masked_request(request: Request, found: Found = None) -> Request:
+    """The secrets are added to `found`. A part that holds none is shared, and not copied."""
+    results = (
+        _with(result, name=redact(result.name, "", found), content=redact(result.content, "", found))
+        for result in request.tool_results
+    )
+    return _with(
+        request,
+        goal=redact(request.goal, "", found),
+        constraints=tuple(redact(constraint, "", found) for constraint in request.constraints),
+        context=redact(request.context, "", found),
+        tool_results=tuple(results),
+        messages=tuple(_masked_message(message, found) for message in request.messages),
+    )
 
 
-def masked_message(message: Message) -> Message:
-    calls = tuple(map(_masked_call, message.tool_calls))
-    return message.model_copy(update={"content": redact(message.content), "tool_calls": calls})
-
-
-def _masked_call(call: ToolCall) -> ToolCall:
-    arguments = json.loads(call.arguments)
-    masked = _masked_json("", arguments)
-    return call if masked == arguments else call.model_copy(update={"arguments": json.dumps(masked)})
-
-
-def _masked_json(key: str, value: Any) -> Any:
+def masked_json(value: Any, name: str = "", found: Found = None) -> Any:
+    """Keys are masked too. A value goes by its key, by the flag before it, or by the `name` beside it."""
+    if isinstance(value, str):
+        return redact(value, name, found)
     if isinstance(value, dict):
-        return {name: _masked_json(name, item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_masked_json(key, item) for item in value]
-    return redact_value(key, value) if isinstance(value, str) else value
+        masked: dict[Any, Any] = {}
+        for key, item in value.items():
+            own = str(value.get("name", value.get("key", name)) if key == "value" else key)
+            shown = redact(key, "", found) if isinstance(key, str) else key
+            masked[f"{shown} {len(masked)}" if shown in masked else shown] = masked_json(item, own, found)
+        return masked
+    if isinstance(value, list | tuple):
+        names = [name, *(item if isinstance(item, str) and item.startswith("--") else name for item in value)]
+        return [masked_json(item, own, found) for item, own in zip(value, names, strict=False)]
+    if type(value) is int and (digits := redact(str(value), name, found)) != str(value):
+        return digits
+    return value
+
+
+def _masked_message(message: Message, found: Found) -> Message:
+    return _with(
+        message,
+        content=redact(message.content, "", found),
+        name=redact(message.name, "", found),
+        tool_call_id=redact(message.tool_call_id, "", found),
+        tool_calls=tuple([_masked_call(call, found) for call in message.tool_calls]),
+    )
+
+
+def _masked_call(call: ToolCall, found: Found) -> ToolCall:
+    given = json.loads(call.arguments)
+    masked = masked_json(given, "", found)
+    arguments = call.arguments if masked == given else well_formed(json.dumps(masked, ensure_ascii=False))
+    return _with(call, id=redact(call.id, "", found), name=redact(call.name, "", found), arguments=arguments)
+
+
+def _with(part: _Part, **fields: Any) -> _Part:
+    return part if fields.items() <= vars(part).items() else part.model_copy(update=fields)

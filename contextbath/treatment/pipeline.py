@@ -18,6 +18,7 @@ from contextbath.treatment.judge import judge
 from contextbath.treatment.judge.notes import MOST_NOTES
 from contextbath.treatment.judge.status import find_closers
 from contextbath.treatment.links import find_links
+from contextbath.treatment.masked import masked_request
 from contextbath.treatment.model import PINNED_PARTS
 from contextbath.treatment.rank import rank
 from contextbath.treatment.record import Record
@@ -36,14 +37,15 @@ _LARGEST_BUDGET = 10**12
 
 def run(request: Request, rules: Ruleset, budget: int | None, tokenizer: str) -> Record:
     before, budget, room = _sizes(request, rules, budget, tokenizer)
-    analysis = analyse(request, rules, room)
+    masked = _entered(request, rules)
+    analysis = analyse(masked, rules, room)
     ties = tie(analysis)
     worth = rank(analysis, rules)
     layout = lay_out(analysis, rules)
     chosen = select(
         layout, ties, worth, rules, min(budget or _LARGEST_BUDGET, _LARGEST_BUDGET), tokens.counter(tokenizer)
     )
-    return _record(request, rules, tokenizer, before, budget, room, analysis, chosen)
+    return _record(request, masked, rules, tokenizer, before, budget, room, analysis, chosen)
 
 
 def run_round(
@@ -52,10 +54,11 @@ def run_round(
     """Treat what is new together with what `earlier` rounds carried. The text always opens with `preface`."""
     count = tokens.counter(tokenizer)
     handed_over = [Message(role="user", content=earlier.handover)] if earlier.handover else []
-    replaced = request.model_copy(update={"messages": (*handed_over, *request.messages)})
+    masked = _entered(request, rules)
+    replaced, stored = (one.model_copy(update={"messages": (*handed_over, *one.messages)}) for one in (request, masked))
     before, _, room = _sizes(replaced, rules, budget, tokenizer)
     room = room or budget
-    analysis = analyse(request, rules, room, earlier)
+    analysis = analyse(masked, rules, room, earlier)
     ties = tie(analysis)
     worth = rank(analysis, rules)
     layout = lay_out(analysis, rules)
@@ -67,15 +70,15 @@ def run_round(
     text = f"{preface}\n\n{body.text}".rstrip("\n")
     carried = choose(analysis, ties, worth, body.kept, room, rules.selection)
     record = _record(
-        replaced, rules, tokenizer, before, budget, room, analysis, Selection(text, body.kept, count(text))
+        replaced, stored, rules, tokenizer, before, budget, room, analysis, Selection(text, body.kept, count(text))
     )
     return record, pack(analysis, carried, earlier, len(request.messages), text)
 
 
 def analyse(request: Request, rules: Ruleset, room: int | None = None, earlier: Carry = NOTHING) -> Analysis:
-    """`room` is the budget in characters, which only decides how finely the text is split."""
+    """Of a request that is masked already. `room` is the budget in characters, which decides how finely it is split."""
     lexicon = rules.lexicon()
-    sources = gather(request, rules.mask_secrets, earlier.messages, earlier.call_ids)
+    sources = gather(request, earlier.messages, earlier.call_ids)
     calls = read_calls(sources)
     bulk = find_bulk(sources, calls, room, rules.selection.reach)
     document = join.join_documents(earlier, split(sources, room, bulk, lexicon))
@@ -92,6 +95,11 @@ def analyse(request: Request, rules: Ruleset, room: int | None = None, earlier: 
     return Analysis(document, verdicts, judged.notes, judged.readings, links, closers, replies, events, state)
 
 
+def _entered(request: Request, rules: Ruleset) -> Request:
+    """Secrets are masked here, and no later step sees one."""
+    return masked_request(request) if rules.mask_secrets else request
+
+
 def _sizes(request: Request, rules: Ruleset, budget: int | None, tokenizer: str) -> tuple[int, int | None, int | None]:
     """The tokens of the input, the budget that applies, and that budget in characters."""
     whole = request.flatten()
@@ -102,6 +110,7 @@ def _sizes(request: Request, rules: Ruleset, budget: int | None, tokenizer: str)
 
 def _record(
     request: Request,
+    masked: Request,
     rules: Ruleset,
     tokenizer: str,
     before: int,
@@ -111,7 +120,7 @@ def _record(
     chosen: Selection,
 ) -> Record:
     warnings = tuple(_warnings(analysis, chosen, before, budget))
-    decided = (analysis.document, analysis.verdicts, analysis.links, chosen.kept)
+    decided = (analysis.document, analysis.verdicts, analysis.links, chosen.kept, masked)
     return Record(chosen.text, before, chosen.tokens, tokenizer, budget, warnings, room, request, rules, *decided)
 
 

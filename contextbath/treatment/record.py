@@ -27,6 +27,8 @@ class Record:
     verdicts: list[Verdict] = field(repr=False)
     links: list[Link] = field(repr=False)
     kept: frozenset[int] = field(repr=False)
+    masked: Request = field(repr=False)
+    """`request` as it was treated, and as it is stored: with its secrets masked, unless the rules say not to."""
 
     @property
     def reduction(self) -> float:

@@ -49,7 +49,7 @@ NAMED = [
     "curl -s -u admin:{} localhost",
     "mysql -u root -p{} shop",
     f"DB_{RED}PASS{PLAIN}WORD={{}}",
-    rf"DB_\u001b[31mPASSWORD\u001b[0m={{}}",
+    r"DB_\u001b[31mPASSWORD\u001b[0m={}",
 ]
 
 

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from contextbath.messages import Message, ToolCall
 from contextbath.request import Request
@@ -14,9 +14,8 @@ from contextbath.treatment.gather import carried, pastes
 from contextbath.treatment.gather.arguments import sort_arguments
 from contextbath.treatment.markers import NOTE_MARKS, STANDING
 from contextbath.treatment.model import PINNED_PARTS, Source, Speaker
-from contextbath.treatment.redact import redact, redact_value
+from contextbath.treatment.terminal import ESCAPE
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([AB0])")
 _LINE_BREAKS = "\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
 _LINE_BREAK = re.compile(f"[{_LINE_BREAKS}]")
 _SHORT = 200
@@ -29,9 +28,9 @@ _TURN = re.compile(
 _QUESTION = re.compile(r'"([^"\n]{1,1000})"="\Z')
 
 
-def gather(request: Request, mask_secrets: bool, messages_before: int = 0, taken: Iterable[str] = ()) -> list[Source]:
+def gather(request: Request, messages_before: int = 0, taken: Iterable[str] = ()) -> list[Source]:
     """After earlier rounds, messages are numbered on, and no call gets an id that is `taken`."""
-    found = _Gatherer(mask_secrets)
+    found = _Gatherer()
     found.declared(request)
     found.context(request.context)
     for number, message in enumerate(request.messages, messages_before + 1):
@@ -46,29 +45,27 @@ def clean(text: str) -> str:
     """Drop terminal escapes, and leave `\\n` as the only line break."""
     if len(text) < _SHORT and text.isprintable():
         return text
-    text = _ESCAPE.sub("", text) if "\x1b" in text else text
+    text = ESCAPE.sub("", text) if "\x1b" in text else text
     if not any(map(text.__contains__, _LINE_BREAKS)):
         return text
     return _LINE_BREAK.sub("\n", text.replace("\r\n", "\n"))
 
 
 class _Gatherer:
-    def __init__(self, mask_secrets: bool) -> None:
-        self._masks = mask_secrets
-        self._mask: Callable[[str], str] = redact if mask_secrets else str
-        self._name = functools.cache(lambda name: " ".join(self._mask(clean(name)).split()))
+    def __init__(self) -> None:
+        self._name = functools.cache(lambda name: " ".join(clean(name).split()))
         self._sources: list[Source] = []
         self._awaiting: dict[str, list[int]] = {}
         self._pinned: set[str] = set()
         self._has_goal = False
 
     def declared(self, request: Request) -> None:
-        self._pin(Source("goal", "person", "goal", self._mask(request.goal)))
+        self._pin(Source("goal", "person", "goal", request.goal))
         for constraint in request.constraints:
-            self._pin(Source("constraint", "person", "constraint", self._mask(constraint)))
+            self._pin(Source("constraint", "person", "constraint", constraint))
 
     def context(self, text: str) -> None:
-        rest = self._carry("c", self._mask(clean(text)), may_follow=True)
+        rest = self._carry("c", clean(text), may_follow=True)
         speaker: Speaker = "notes"
         start = 0
         for turn in [*_TURN.finditer(rest), None]:
@@ -86,7 +83,7 @@ class _Gatherer:
         if message.role == "tool":
             self.result(message.tool_call_id, message.name, message.content, name)
             return
-        text = self._mask(clean(message.content))
+        text = clean(message.content)
         speaker: Speaker = message.speaker or ("person" if message.role == "user" else "agent")
         if speaker == "harness":
             self._quote("harness", "harness", text)
@@ -112,7 +109,7 @@ class _Gatherer:
         if not self._awaiting.get(call_id):
             self.call(ToolCall(id=call_id, name=tool, arguments="{}"))
         at = self._awaiting[call_id].pop()
-        text = self._mask(clean(content))
+        text = clean(content)
         relayed = relayed_spans(text, self._sources[at].tool) if message else []
         own = "\n".join(source.text for source in self._sources[at:] if source.speaker == "agent") if relayed else ""
         said: list[tuple[Speaker, str]] = []
@@ -172,8 +169,7 @@ class _Gatherer:
         self._pinned |= {bare, source.text}
 
     def _argument(self, key: str, value: str) -> tuple[str, str]:
-        key = self._name(key).replace(" ", "_")
-        return key, redact_value(key, clean(value)) if self._masks else clean(value)
+        return self._name(key).replace(" ", "_"), clean(value)
 
     def _is_at_start(self) -> bool:
         return all(source.part in PINNED_PARTS or source.speaker == "harness" for source in self._sources)

@@ -24,12 +24,18 @@ def redact(text: str, name: str = "", found: set[str] | None = None) -> str:
         spans = [(0, len(text))]
     elif len(text) < _SHORTEST_TEXT or not (spans := _secrets_among_escapes(text)):
         return text
+    if found is not None:
+        found.update(_ANY_ESCAPE.sub("", text[start:end]) for start, end in spans)
+    return with_masks(text, spans)
+
+
+def with_masks(text: str, spans: list[Span]) -> str:
+    """Spans that overlap get one mask."""
     pieces, done = [], 0
-    for start, end in spans:
-        pieces += [text[done:start], MASK]
-        done = end
-        if found is not None:
-            found.add(_ANY_ESCAPE.sub("", text[start:end]))
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
     return "".join([*pieces, text[done:]])
 
 
@@ -51,16 +57,5 @@ def _secrets_among_escapes(text: str) -> list[Span]:
 
 
 def _secrets(text: str) -> list[Span]:
-    """In order, with those that overlap joined."""
     lower = folded(text)
-    joined: list[Span] = []
-    for start, end in sorted([*keys.find(text, lower), *credentials.find(text, lower), *assignments.find(text, lower)]):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined
-
-
-def redact_value(key: str, value: str) -> str:
-    return redact(value, key)
+    return [*keys.find(text, lower), *credentials.find(text, lower), *assignments.find(text, lower)]

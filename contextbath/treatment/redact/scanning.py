@@ -12,8 +12,8 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
 _SHORTEST_RANDOM, _SHORTEST_MEAN_WORD = 10, 3
 _PLACEHOLDER = re.compile(
-    r"\$(?:[{(]|\d$|[A-Z_][A-Z0-9_]*\b|[a-z_]\w*(?:$|[-.:\[]))|#?\{|<[\w<% ]|\[|\(|%(?:[({]|\w+%|[a-z]\b)|\*\*|x{3}|X{3}"
-    r"|(?i:your|(?:none|null|nil|undefined|true|false|required|optional|string|redacted)$)|[\W_]+$"
+    r"\$(?:[{(]|\d$|[A-Z_][A-Z0-9_]*\b|[a-z_]\w*(?:$|[-.:\[]))|#?\{|<[\w<% ]|\[|\(|%(?:[({]|\w+%|[a-z]\b)"
+    r"|\*\*|x{3}|X{3}|(?i:your|(?:none|null|nil|undefined|true|false|required|optional|string|redacted)$)|[\W_]+$"
 )
 
 

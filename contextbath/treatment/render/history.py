@@ -14,7 +14,6 @@ from contextbath.messages import Message, thinking_of
 from contextbath.request import Request, as_given, given_of
 from contextbath.treatment import markers
 from contextbath.treatment.gather import carried
-from contextbath.treatment.masked import masked_message
 from contextbath.treatment.record import Record
 from contextbath.treatment.tokens import counter
 from contextbath.values import Json, well_formed
@@ -146,8 +145,7 @@ def _system(request: Request, stop: int) -> list[tuple[int, Message]]:
 
 
 def _converted(treatment: Record, tail: list[int]) -> list[Message]:
-    messages = [treatment.request.messages[position] for position in tail]
-    return _with_safe_ids(list(map(masked_message, messages)) if treatment.rules.mask_secrets else messages)
+    return _with_safe_ids([treatment.masked.messages[position] for position in tail])
 
 
 def _as_openai(message: Message) -> Json:
