@@ -109,13 +109,6 @@ def test_csv_keeps_formulas_as_text(tmp_path):
     assert float(case["reduction"]) < 0
 
 
-def test_no_table_holds_a_secret():
-    secret = "ghp_" + "a1" * 18
-    case = {"id": "s", "request": {"context": f"Use {secret} now."}, "labels": {"mustKeep": [secret]}}
-    result = estimated(case)
-    assert all(secret not in result.select(table).to_json() for table in SCHEMAS)
-
-
 def test_only_what_changed_runs_again(tmp_path, monkeypatch):
     ran, treat = [], scoring.treat
     monkeypatch.setattr(

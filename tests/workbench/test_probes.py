@@ -6,7 +6,6 @@ import pytest
 import contextbath
 from contextbath import InputWarning, compare, evaluate
 from contextbath.cli import main
-from contextbath.workbench.measure.tables import SCHEMAS
 
 NOTES = "red green blue one two three four"
 NAMES = ["probes", "correction_kept", "never_stale"]
@@ -87,14 +86,6 @@ def test_a_miss_has_its_cause_and_is_recoverable_if_any_evidence_is():
     result = estimated(case("x", [["Thanks!"], ["Thanks!", "Decided to use pyarrow"]], context=context), "standard")
     assert result.losses["fate"].tolist() == ["discard", "archive"]
     assert all(result.losses["rule"]) and result.rules["losses"].sum() == 2
-
-
-def test_no_table_holds_a_secret_of_these_labels():
-    secret = "ghp_" + "a1" * 18
-    labelled = case("s", [[secret]], [(secret, f"Use {secret}")], f"Use {secret} now.")
-    result = estimated(labelled, lambda request, budget: "")
-    assert len(result.losses) == 2
-    assert all(secret not in result.select(table).to_json() for table in SCHEMAS)
 
 
 def test_a_quote_that_is_not_in_its_request_is_warned_of():

@@ -35,13 +35,15 @@ def named_cases(
     read = partial(stream_cases, max_megabytes=max_megabytes, columns=columns, histories=Histories())
     for number, item in enumerate(items, 1):
         for corpus, case in _cases(item, number, read):
-            name, copy = case.id, 1
+            name = first = redact(case.id)  # every variant shares it, whatever its rules
+            copy = 1
             while name in seen:
                 copy += 1
-                name = f"{case.id} ({copy})"
+                name = f"{first} ({copy})"
             seen.add(name)
-            _warn_of_absent_quotes(case)
-            yield corpus, case if name == case.id else replace(case, id=name)
+            named = case if name == case.id else replace(case, id=name)
+            _warn_of_absent_quotes(named)
+            yield corpus, named
     if not seen:
         raise InputError("there are no cases to evaluate")
 

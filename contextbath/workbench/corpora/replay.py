@@ -10,7 +10,6 @@ from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.gather import gather
 from contextbath.treatment.identifiers import identifiers
 from contextbath.treatment.model import Document
-from contextbath.treatment.redact import MASK, redact
 from contextbath.treatment.split import split
 from contextbath.treatment.tokens import Counter
 from contextbath.treatment.wording import is_courtesy
@@ -28,7 +27,10 @@ _SHORTEST_LINE, _LONGEST_LINE, _FEWEST_WORDS, _CALL_CHARS = 20, 300, 3, 200
 
 
 def replay(case: Case, count: Counter, cuts: Sequence[float] = CUTS) -> Iterator[Case]:
-    """A labelled case for each cut, a share of the messages. It holds what the agent's context held there."""
+    """A labelled case for each cut, a share of the messages. It holds what the agent's context held there.
+
+    Its labels quote the messages after the cut too, so a case that is to be stored must have been masked.
+    """
     messages = case.request.messages
     talk = [at for at, message in enumerate(messages) if message.role != "system"]
     points = {
@@ -73,7 +75,7 @@ def _part(request: Request, start: int, stop: int) -> Request | None:
 
 def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message], budget: int, extra: Json) -> Case:
     rules = Ruleset.load("standard")
-    document = split(gather(request, mask_secrets=True), None, (), rules.lexicon())
+    document = split(gather(request), None, (), rules.lexicon())
     text = squeeze(request.flatten())
     known_names = {name for source in document.sources for name in identifiers(source.text)}
     known_names = {name for name in known_names if not _is_quantity(name)}
@@ -82,14 +84,13 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
     names: dict[str, str] = {}
     lines: dict[str, str] = {}
     for call in (call for message in later for call in message.tool_calls):
-        values = [value for _, value in call.values()]
-        used = redact("\n".join(values))
+        used = "\n".join(value for _, value in call.values())
         label = squeeze(f"{call.name} {used[: 4 * _CALL_CHARS]}")[:_CALL_CHARS]
         names = dict.fromkeys(filter(known_names.__contains__, identifiers(used)), label) | names
         written = (line for line in map(squeeze, used.split("\n")) if _SHORTEST_LINE <= len(line) <= _LONGEST_LINE)
         lines = dict.fromkeys((line for line in written if line in known_lines and " " in line), label) | lines
     quotes = {"mustKeep": _said(document, rules), "neededIdentifiers": sorted(names), "neededLines": sorted(lines)}
-    labels = {key: [q for q in found if MASK not in q and holds(text, q)] for key, found in quotes.items()}
+    labels = {key: [q for q in found if holds(text, q)] for key, found in quotes.items()}
     extra = case.extra | extra | {"transcript": case.id, "neededBy": names | lines}
     return replace(case, id=case.id + suffix, request=request, budget=budget, labels=Labels(**labels), extra=extra)
 

@@ -6,15 +6,13 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from contextbath.cases import Case, Labels
 from contextbath.errors import InputError
 from contextbath.files import PathLike, expanded, naming, read_text, write_atomically
-from contextbath.treatment.masked import masked_request
-from contextbath.treatment.redact import redact
 from contextbath.treatment.tokens import Counter
 from contextbath.values import Json, fold_key, parse_json, well_formed
+from contextbath.workbench.corpora.masking import masked_case
 from contextbath.workbench.corpora.replay import replay
 from contextbath.workbench.llm.labelling import Labelled
 
@@ -23,10 +21,8 @@ LABELLED_BY = "labelledBy"
 
 def cases_to_label(transcripts: Iterable[Case], count: Counter, cuts: Sequence[float]) -> Iterator[Case]:
     """Masked, and cut as `evaluate` cuts them, with replay's labels. A case that has labels is already cut."""
-    for transcript in transcripts:
-        for case in [transcript] if transcript.labels is not None else replay(transcript, count, cuts):
-            labels = Labels.model_validate(_masked(case.labels.to_dict() if case.labels else {}))
-            yield replace(case, request=masked_request(case.request), labels=labels, extra=_masked(case.extra))
+    for transcript in map(masked_case, transcripts):
+        yield from [transcript] if transcript.labels is not None else replay(transcript, count, cuts)
 
 
 def has_probes(case: Case) -> bool:
@@ -116,11 +112,3 @@ def _identity(case: Case) -> str:
 
 def _label_keys(case: Case) -> set[str]:
     return set(map(fold_key, case.labels.to_dict())) if case.labels else set()
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_masked, value))
-    return redact(value) if isinstance(value, str) else value

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, TypeAdapter
 from contextbath.cases import Probe
 from contextbath.values import as_text
 from contextbath.workbench.llm.model import Model, Prompt
-from contextbath.workbench.llm.prompts import json_in, masked, quoted
+from contextbath.workbench.llm.prompts import json_in, quoted
 from contextbath.workbench.running.calls import CallError, Failure
 
 T = TypeVar("T")
@@ -99,13 +99,13 @@ def key_of(probe: Probe) -> str:
 
 def _answering(text: str, questions: list[str]) -> Prompt[list[str]]:
     """It is given the questions and not the probes, so it cannot see a key."""
-    listed = quoted("questions", _numbered(list(map(masked, questions))))
+    listed = quoted("questions", _numbered(questions))
     prompt = _ANSWERING.format(context=quoted("context", text), questions=listed)
     return Prompt(prompt, functools.partial(_answers, len(questions)))
 
 
 def _grading(items: list[tuple[Probe, str]]) -> Prompt[list[bool]]:
-    rows = [{"question": masked(p.question), "key": masked(key_of(p)), "answer": masked(said)} for p, said in items]
+    rows = [{"question": p.question, "key": key_of(p), "answer": said} for p, said in items]
     return Prompt(_GRADING.format(items=quoted("items", _numbered(rows))), functools.partial(_grades, len(items)))
 
 

@@ -64,11 +64,12 @@ class Model:
         batch, cost = self._batch(prompts, purpose)
         return f"Would send {cost}" if batch.waiting else f"Nothing to send {cost}"
 
+    def _call(self, prompt: Prompt[T]) -> Call[T]:
+        key = reply_key("prompt", str(self._key), prompt.text)
+        return Call(key, functools.partial(self._function, prompt.text), prompt.read, masks=True)
+
     def _batch(self, prompts: Sequence[Prompt[T]], purpose: str) -> tuple[Batch[T], str]:
-        calls = [
-            Call(reply_key("prompt", str(self._key), p.text), functools.partial(self._function, p.text), p.read)
-            for p in prompts
-        ]
+        calls = list(map(self._call, prompts))
         batch = Batch(calls, Replies(self._cache))
         texts = {call.key: prompt.text for call, prompt in zip(calls, prompts, strict=True)}
         size = sum(tokens.counter(self.tokenizer)(texts[call.key]) for call in batch.waiting)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from contextbath.messages import Message
 from contextbath.request import Request
 from contextbath.treatment.gather import clean
-from contextbath.treatment.redact import redact_value
-from contextbath.workbench.llm.prompts import mark_of, masked, quoted
+from contextbath.treatment.masked import masked_request
+from contextbath.workbench.llm.prompts import mark_of, quoted
 from contextbath.workbench.running import limits
 
 # Sizes are bytes, which keeps a prompt the same under any tokenizer. Few texts have under three to a token.
@@ -31,7 +31,8 @@ class _Part(NamedTuple):
 def quoted_transcript(request: Request, longest_output: int | None = None) -> str:
     """Calls and output are clipped first, then long speeches, and only then is the middle left out."""
     room = limits.transcript_tokens() * BYTES_A_TOKEN
-    parts = [part for part in _parts(request) if part.text.strip()]
+    # Masked before anything is clipped, since half of a secret is no longer recognised.
+    parts = [part for part in _parts(masked_request(request)) if part.text.strip()]
 
     def size(output: int, speech: int) -> int:
         return sum(part.size(speech if part.is_speech else output) for part in parts)
@@ -51,7 +52,6 @@ def quoted_transcript(request: Request, longest_output: int | None = None) -> st
 
 
 def _parts(request: Request) -> Iterator[_Part]:
-    """Secrets are masked before anything is clipped, since half of one is no longer recognised."""
     yield _part("person: the goal", request.goal, True)
     yield _part("person: constraints", "\n".join(request.constraints), True)
     yield _part("working notes", request.context, True)
@@ -66,16 +66,16 @@ def _message_parts(message: Message) -> Iterator[_Part]:
     speaker = message.speaker or message.role
     yield _part(_SPEAKERS.get(speaker, speaker), message.content, speaker not in ("tool", "harness"))
     for call in message.tool_calls:
-        values = "\n".join(f"{key}: {redact_value(key, clean(value))}" for key, value in call.values())
+        values = "\n".join(f"{key}: {value}" for key, value in call.values())
         yield _part(f"call {_tool(call.name)}", values or "(no arguments)", False)
 
 
 def _part(title: str, text: str, is_speech: bool) -> _Part:
-    return _Part(title, masked(text).encode(), is_speech)
+    return _Part(title, clean(text).encode(), is_speech)
 
 
 def _tool(name: str) -> str:
-    return " ".join(masked(name).split())[:_LONGEST_NAME]
+    return " ".join(clean(name).split())[:_LONGEST_NAME]
 
 
 def _clipped(text: bytes, limit: int) -> bytes:

@@ -23,19 +23,26 @@ def written_ahead(
     cases: Iterable[tuple[str, Case]], variants: Sequence[Variant], settings: Settings
 ) -> Iterator[tuple[str, Case, Sequence[Variant]]]:
     """Each case with the variants to score on it. A batched one has become a look-up of that case's texts."""
-    batched = {variant.name: variant.method for variant in variants if isinstance(variant.method, Batched)}
+    batched = [(variant, variant.method) for variant in variants if isinstance(variant.method, Batched)]
     if not batched:
         yield from ((corpus, case, variants) for corpus, case in cases)
         return
-    asked = [(corpus, case, _asked_of(case, corpus, settings)) for corpus, case in cases]
-    wanted = [(request, budget) for _, _, requests in asked for (_, budget), request in requests.items()]
-    results = {name: iter(method.write(wanted)) for name, method in batched.items()}
-    for corpus, case, requests in asked:
-        texts = {name: {key: next(written) for key in requests} for name, written in results.items()}
-        yield corpus, case, [_answered(v, texts[v.name]) if v.name in texts else v for v in variants]
+    held = list(cases)
+    asked = {
+        masks: [_asked_of(case, corpus, settings, masks) for corpus, case in held]
+        for masks in {variant.masks for variant, _ in batched}
+    }
+    texts = {variant.name: _written(method, asked[variant.masks]) for variant, method in batched}
+    for at, (corpus, case) in enumerate(held):
+        yield corpus, case, [_answered(v, texts[v.name][at]) if v.name in texts else v for v in variants]
 
 
-def _asked_of(case: Case, corpus: str, settings: Settings) -> dict[_Key, Request]:
+def _written(method: Batched, asked: list[dict[_Key, Request]]) -> list[dict[_Key, str | Failure]]:
+    results = iter(method.write([(request, budget) for own in asked for (_, budget), request in own.items()]))
+    return [{key: next(results) for key in own} for own in asked]
+
+
+def _asked_of(case: Case, corpus: str, settings: Settings, masks: bool) -> dict[_Key, Request]:
     """A trial run finds the cuts and budgets, so that they are decided in one place."""
     requests: dict[_Key, Request] = {}
 
@@ -43,7 +50,7 @@ def _asked_of(case: Case, corpus: str, settings: Settings) -> dict[_Key, Request
         requests[cut.id, budget] = cut.request
         return ""
 
-    score(case, corpus, [Variant("", note, None)], settings._replace(details=False))
+    score(case, corpus, [Variant("", note, None, masks)], settings._replace(details=False))
     return requests
 
 

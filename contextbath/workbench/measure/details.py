@@ -7,7 +7,6 @@ from itertools import accumulate, product
 
 from contextbath.treatment.api import Treatment
 from contextbath.treatment.judge.notes import rival_rules
-from contextbath.treatment.redact import redact
 from contextbath.values import Json
 from contextbath.workbench.corpora.quotes import find, squeeze
 from contextbath.workbench.measure.handover import Point
@@ -40,7 +39,7 @@ def loss_row(miss: Miss, causes: "Causes | None", calls: object) -> Json:
     else:
         needed_by = need.question or (str(calls.get(need.quotes[0], "")) if isinstance(calls, dict) else "")
     cause = causes.of(need.quotes) if causes else _DISCARDED
-    return {"label": need.metric, "quote": redact(need.quotes[0]), "needed_by": redact(needed_by)} | cause
+    return {"label": need.metric, "quote": need.quotes[0], "needed_by": needed_by} | cause
 
 
 def omission_row(point: Point, causes: "Causes | None") -> Json:

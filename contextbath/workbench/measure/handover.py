@@ -17,7 +17,6 @@ from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.events.calls import read_calls
 from contextbath.treatment.gather import clean, gather
 from contextbath.treatment.model import NOTE_PARTS, Source
-from contextbath.treatment.redact import MASK
 from contextbath.treatment.split.prose import sentences
 from contextbath.treatment.wording import is_courtesy
 
@@ -50,12 +49,12 @@ class Handover:
     """What a successor must know of one request. `used` maps an identifier to the later call that takes it."""
 
     def __init__(self, request: Request, used: Mapping[str, str]) -> None:
-        sources = gather(request, mask_secrets=True)
+        sources = gather(request)
         is_conversation = any(source.speaker in ("agent", "summary") and source.part == "prose" for source in sources)
         is_run = any(message.tool_calls for message in request.messages)
         later = (Point("used", (name,), 1, call) for name, call in used.items())
         found = [*_statements(sources), *_standing(sources), *later] if is_conversation or is_run else []
-        self.points = _weighed([point for point in found if not any(MASK in quote for quote in point.quotes)])
+        self.points = _weighed(found)
         self._words = [tuple(map(_words, point.quotes)) for point in self.points]
 
     def omissions(self, text: str) -> list[Point]:

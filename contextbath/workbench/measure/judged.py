@@ -13,7 +13,6 @@ from contextbath.errors import InputWarning
 from contextbath.values import Json
 from contextbath.workbench.llm.judging import judge, key_of
 from contextbath.workbench.llm.model import Model
-from contextbath.workbench.llm.prompts import masked
 from contextbath.workbench.measure.storage import table_path
 from contextbath.workbench.measure.tables import SCHEMAS
 from contextbath.workbench.running.scratch import writing_scratch
@@ -33,7 +32,7 @@ def add_judgements(folder: Path, model: Model) -> None:
     for text, judgements in zip(texts, results, strict=True):
         for probe, (is_right, answer) in zip(probes[text["case"]], judgements, strict=True):
             asked = {"kind": probe.kind, "question": probe.question, "key": key_of(probe)}
-            rows.append(text | asked | {"answer": masked(answer), "right": is_right})
+            rows.append(text | asked | {"answer": answer, "right": is_right})
         grades = [is_right for is_right, _ in judgements if is_right is not None]
         scores[text["case"], text["variant"]] = {"judged": fmean(grades) if grades else None, "judged_of": len(grades)}
     cases = pq.read_table(table_path(folder, "cases")).to_pylist()

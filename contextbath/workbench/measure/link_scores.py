@@ -107,7 +107,7 @@ class LinkScore:
     def _notes(self) -> list[Note]:
         """Analysed again, since a treatment does not hold on to the readings of its notes."""
         assert self._treatment
-        return analyse(self._treatment.request, self._treatment.rules, self._treatment.room).notes
+        return analyse(self._treatment.masked, self._treatment.rules, self._treatment.room).notes
 
     def _miss(self, relation: str, pair: _Pair) -> Json:
         quotes = {"old": pair[0], "new": pair[1], "certainty": "", "rule": ""}

@@ -1,9 +1,10 @@
 """What a case's labels ask of a compact text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from contextbath.cases import Labels
+from contextbath.treatment.redact import MASK
 from contextbath.workbench.corpora.quotes import holds, squeeze
 from contextbath.workbench.measure.tables import NEED_METRICS, QUOTE_METRICS
 
@@ -24,12 +25,15 @@ class Miss(NamedTuple):
 
 
 def needs_of(labels: Labels) -> Iterator[Need]:
-    for name in QUOTE_METRICS:
-        yield from (Need(name, (squeeze(quote),)) for quote in getattr(labels, name))
-    for probe in labels.probes:
-        yield Need("probes", tuple(map(squeeze, probe.evidence)), probe.question)
-    for correction in labels.corrections:
-        yield Need("correction_kept", tuple(map(squeeze, correction.new)), replaces=tuple(map(squeeze, correction.old)))
+    needs = [Need(name, _quotes([quote])) for name in QUOTE_METRICS for quote in getattr(labels, name)]
+    needs += [Need("probes", _quotes(probe.evidence), probe.question) for probe in labels.probes]
+    needs += [Need("correction_kept", _quotes(pair.new), replaces=_quotes(pair.old)) for pair in labels.corrections]
+    return (need for need in needs if need.quotes)
+
+
+def _quotes(quotes: Iterable[str]) -> tuple[str, ...]:
+    """One that was only a secret is not scored: no text can keep it, and any other mask would pass for it."""
+    return tuple(quote for quote in map(squeeze, quotes) if quote != MASK)
 
 
 class NeedScore:

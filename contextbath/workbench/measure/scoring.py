@@ -11,10 +11,10 @@ from typing import NamedTuple
 from contextbath.cases import Case, Labels
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.api import Treatment, treat
-from contextbath.treatment.masked import masked_request
 from contextbath.treatment.redact import redact
 from contextbath.treatment.tokens import counter
 from contextbath.values import Json, well_formed
+from contextbath.workbench.corpora.masking import masked_case
 from contextbath.workbench.corpora.quotes import squeeze
 from contextbath.workbench.corpora.replay import AT_SUMMARIES, at_summaries, replay
 from contextbath.workbench.measure.details import Causes, fragment_rows, loss_row, omission_row, rule_rows
@@ -41,15 +41,22 @@ class Settings(NamedTuple):
 
 def score(case: Case, corpus: str, variants: Sequence[Variant | None], settings: Settings) -> list[Packed]:
     """The rows of each variant. `None` stands for the inputs themselves, which are kept beside the scores."""
-    scorers = list(_scorers(case if settings.case_budgets else replace(case, budget=None), corpus, settings))
+    given = case if settings.case_budgets else replace(case, budget=None)
+
+    @functools.cache
+    def entered(masks: bool) -> tuple[Case, list[_Scorer]]:
+        own = masked_case(given) if masks else given
+        return own, list(_scorers(own, corpus, settings))
+
     results = []
     for variant in variants:
+        own, scorers = entered(variant is None or variant.masks)
         rows: Rows = defaultdict(list)
         for scorer in scorers:
             for name, found in (scorer.rows(variant) if variant else scorer.inputs()).items():
                 rows[name] += found
         if not variant and case.labels is None and case.request.messages:
-            whole = json.dumps(masked_request(case.request).to_dict(), ensure_ascii=False)
+            whole = json.dumps(own.request.to_dict(), ensure_ascii=False)
             rows["transcripts"] = [{"transcript": well_formed(case.id), "json": well_formed(whole)}]
         results.append(pack(rows))
     return results
@@ -62,7 +69,7 @@ def failing(variant: Variant, reason: str) -> Variant:
 
 def failed_whole(case: Case, corpus: str, variant: Variant, settings: Settings, reason: str) -> Packed:
     """One failed row, for a case that cannot even be cut or counted."""
-    names = {"case": case.id, "variant": variant.name, "corpus": corpus, "transcript": _transcript(case)}
+    names = {"case": case.id, "variant": variant.name, "corpus": corpus, "transcript": redact(_transcript(case))}
     outcome = {"tokens_before": 0, "failed": True, "over_budget": False, "error": reason}
     return pack({"cases": [names | {"tokenizer": settings.tokenizer} | outcome]})
 
@@ -113,15 +120,8 @@ class _Scorer:
         return self._settings.budget or (None if self._is_budget_assumed and sets_its_own else self._case.budget)
 
     def inputs(self) -> Rows:
-        extra = {key: redact(value) if isinstance(value, str) else value for key, value in self._case.extra.items()}
-        masked = replace(self._case, request=masked_request(self._case.request), extra=extra).to_dict()
-        if "labels" in masked:
-            masked["labels"] = _masked_quotes(masked["labels"])
-        return {
-            "inputs": [
-                {"case": self._case.id, "json": well_formed(json.dumps(masked, ensure_ascii=False, default=str))}
-            ]
-        }
+        text = json.dumps(self._case.to_dict(), ensure_ascii=False, default=str)
+        return {"inputs": [{"case": self._case.id, "json": well_formed(text)}]}
 
     def rows(self, variant: Variant) -> Rows:
         rows = self._run(variant, self._budget(variant), self._settings.details)
@@ -145,14 +145,15 @@ class _Scorer:
         treatment = None
         try:
             if isinstance(variant.method, Ruleset):
-                treatment = treat(self._case.request, variant.method, budget, self._settings.tokenizer)
+                rules = variant.method.model_copy(update={"mask_secrets": False})  # that is done already
+                treatment = treat(self._case.request, rules, budget, self._settings.tokenizer)
                 text, budget = treatment.compact_context, treatment.budget
             elif (written := variant.method(self._case, budget, self._count)) is None:
                 return {}
             else:
                 text = written
         except Exception as error:  # any variant may fail, and the run goes on
-            reason = redact(well_formed(f"{type(error).__name__}: {error}"))
+            reason = redact(well_formed(f"{type(error).__name__}: {error}"))  # it may quote the function's own key
             return {"cases": [row | {"failed": True, "over_budget": False, "error": reason}]}
         after = treatment.tokens_after if treatment else self._count(text)
         row |= {"failed": False, "error": "", "budget": budget, "over_budget": budget is not None and after > budget}
@@ -175,21 +176,8 @@ class _Scorer:
         fragments = fragment_rows(treatment, self._count_fragment) if treatment else []
         causes = Causes(fragments) if treatment and (misses or omissions) else None
         losses = [loss_row(miss, causes, self._case.extra.get("neededBy")) for miss in misses]
-        links = [row | {"old": redact(row["old"]), "new": redact(row["new"])} for row in score.rows()]
+        links = list(score.rows())
         rules = list(rule_rows(treatment.rules.rule_names(), fragments, losses, links)) if treatment else []
-        texts = [{"text": text if treatment else redact(text)}]
         omitted = [omission_row(point, causes) for point in omissions]
         tables = {"fragments": fragments, "losses": losses, "links": links, "rules": rules}
-        return tables | {"omissions": omitted, "texts": texts}
-
-
-def _masked_quotes(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _masked_quotes(item) for key, item in value.items()}
-    return (
-        list(map(_masked_quotes, value))
-        if isinstance(value, list)
-        else redact(value)
-        if isinstance(value, str)
-        else value
-    )
+        return tables | {"omissions": omitted, "texts": [{"text": text}]}

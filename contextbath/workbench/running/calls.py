@@ -48,6 +48,8 @@ class Call(Generic[T]):
     """Gives the reply's text, or an awaitable of it."""
     read: Callable[[str], T]
     """Raises `CallError` for a malformed reply."""
+    masks: bool = False
+    """A model's reply is new input, so its secrets are masked before it is read or cached."""
 
 
 class Batch(Generic[T]):
@@ -118,4 +120,4 @@ class Batch(Generic[T]):
             reply = future.result()
         if not isinstance(reply, str):
             raise CallError(f"expected the reply's text, got {type(reply).__name__}")
-        return well_formed(reply)
+        return redact(well_formed(reply)) if call.masks else well_formed(reply)

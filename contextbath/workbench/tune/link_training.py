@@ -15,6 +15,7 @@ from contextbath.files import PathLike, write_atomically
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.links.features import WORD, Features
 from contextbath.treatment.links.weights import LinkWeights
+from contextbath.workbench.corpora.masking import masked_case
 from contextbath.workbench.tune.link_examples import Choice, Examples, examples_of
 
 Array = NDArray[np.float64]
@@ -52,7 +53,8 @@ class Fit(NamedTuple):
 
 def fit(cases: Iterable[Case], rules: Ruleset, out: PathLike) -> Fit:
     """Write weights for `links.weights`. They use embeddings if `rules` does."""
-    examples = [examples_of(case, rules) for case in cases if case.labels]
+    labelled = (case for case in cases if case.labels)
+    examples = [examples_of(masked_case(case) if rules.mask_secrets else case, rules) for case in labelled]
     choices = [choice for case in examples for choice in case.choices]
     relations = Counter(choice.relation for choice in choices)
     negatives = sum(len(choice.options) - bool(choice.relation) for choice in choices)

@@ -18,6 +18,7 @@ from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.rank.table import Real
 from contextbath.treatment.rank.weights import HEADS, SHARED, RankWeights, load_weights, to_toml
 from contextbath.treatment.tokens import estimate
+from contextbath.workbench.corpora.masking import masked_case
 from contextbath.workbench.corpora.replay import replay
 from contextbath.workbench.tune.rank_examples import Examples, Lesson, lesson_of
 
@@ -44,6 +45,7 @@ class RankerFit(NamedTuple):
 
 
 def lessons_of(case: Case, rules: Ruleset) -> list[Lesson]:
+    case = masked_case(case) if rules.mask_secrets else case
     return [lesson for own in _labelled(case) if (lesson := lesson_of(own, rules)).examples]
 
 

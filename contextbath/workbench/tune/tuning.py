@@ -17,6 +17,7 @@ from contextbath.files import MAX_MEGABYTES, PathLike
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment import tokens
 from contextbath.workbench.corpora.corpus import Corpora, named_cases
+from contextbath.workbench.corpora.masking import masked_case
 from contextbath.workbench.corpora.replay import CUTS, replay
 from contextbath.workbench.measure import metrics
 from contextbath.workbench.measure.run import evaluate
@@ -101,6 +102,7 @@ def tune(
     tokenizer = tokenizer or tokens.default_tokenizer()
     cases = [case for _, case in named_cases(corpora, max_megabytes, options.pop("columns", None))]
     cases = cases if options.pop("case_budgets", True) else [replace(case, budget=None) for case in cases]
+    cases = list(map(masked_case, cases)) if base.mask_secrets else cases
     held_out = _held_out(cases, seed)
     options |= {"tokenizer": tokenizer, "cuts": tuple(cuts), "details": False, "progress": False}
     known = _replayed([c for c in cases if _transcript(c) not in held_out], tokenizer, options["cuts"])

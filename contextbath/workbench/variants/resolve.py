@@ -15,6 +15,8 @@ from contextbath.messages import parse_message
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import BUILT_IN, Ruleset
 from contextbath.treatment.api import check_rules
+from contextbath.treatment.masked import masked_request
+from contextbath.treatment.redact import redact
 from contextbath.treatment.tokens import Counter
 from contextbath.values import well_formed
 from contextbath.workbench.running import loop
@@ -43,6 +45,8 @@ class Variant:
     method: Ruleset | Method
     digest: str | None
     """Stands for all that decides its results. Without one, they are not cached."""
+    masks: bool = True
+    """It is given each case with the secrets masked."""
 
     @property
     def takes_a_budget(self) -> bool:
@@ -84,8 +88,10 @@ def _variant(spec: Any, calling: Calling) -> Variant:
     if callable(spec):
         name = getattr(getattr(spec, "func", spec), "__name__", type(spec).__name__).strip("<>")
         key = getattr(spec, "cache_key", None)
-        method = async_variant(spec, _as_text, calling) if is_async(spec) else functools.partial(_call, spec)
-        return Variant(name, method, None if key is None else f"function {key}")
+        masks = bool(getattr(spec, "mask_secrets", True))
+        as_text = functools.partial(_as_text, masks)
+        method = async_variant(spec, as_text, calling) if is_async(spec) else functools.partial(_call, spec, as_text)
+        return Variant(name, method, None if key is None else f"function {key} {masks}", masks)
     if isinstance(spec, str) and (summary := summary_variant(spec, calling)):
         return Variant(*summary)
     name = spec.strip().lower() if isinstance(spec, str) else ""
@@ -98,20 +104,22 @@ def _variant(spec: Any, calling: Calling) -> Variant:
         raise InputError(f"{unknown_name('variant', spec, KNOWN_VARIANTS)} (or the path of a TOML file)")
     rules = Ruleset.load(spec)
     check_rules(rules)
-    return Variant(rules.name, rules, rules.digest())
+    return Variant(rules.name, rules, rules.digest(), rules.mask_secrets)
 
 
-def _call(compactor: Compactor, case: Case, budget: int | None, count: Counter) -> str:
+def _call(compactor: Compactor, as_text: Callable[[Any], str], case: Case, budget: int | None, count: Counter) -> str:
     result = compactor(case.request, budget)
-    return _as_text(loop.started(result).result() if inspect.isawaitable(result) else result)
+    return as_text(loop.started(result).result() if inspect.isawaitable(result) else result)
 
 
-def _as_text(result: Any) -> str:
+def _as_text(masks: bool, result: Any) -> str:
+    """What a function returns is new input, and may hold secrets of its own."""
     if isinstance(result, str):
-        return well_formed(result)
+        return redact(well_formed(result)) if masks else well_formed(result)
     if isinstance(result, list | tuple):
         messages = tuple(message for raw in result for message in parse_message(raw))
-        return Request.model_construct(messages=messages).flatten()
+        request = Request.model_construct(messages=messages)
+        return (masked_request(request) if masks else request).flatten()
     if isinstance(text := getattr(result, "compact_context", None), str):
-        return text
+        return _as_text(masks, text)
     raise TypeError(f"a variant returns text or a list of messages, not {type(result).__name__}")

@@ -15,6 +15,7 @@ from contextbath.files import PathLike, write_atomically
 from contextbath.workbench.audit.detect.examples import Example, Lesson, lesson_of
 from contextbath.workbench.audit.detect.signs import WORD
 from contextbath.workbench.audit.detect.weights import MODELS, TABLES, Weights, load_weights, to_toml
+from contextbath.workbench.corpora.masking import masked_case
 
 FEWEST_CORRECTIONS = 10
 # A word that fewer projects use says more about a project than about corrections.
@@ -40,7 +41,7 @@ class DetectorFit(NamedTuple):
 
 def fit_detector(cases: Iterable[Case], out: PathLike, is_fresh: bool = False) -> DetectorFit:
     """Write weights for `find_corrections`. Unless `is_fresh`, they start from the built-in ones."""
-    lessons = [lesson for case in cases if (lesson := lesson_of(case))]
+    lessons = [lesson for case in cases if (lesson := lesson_of(masked_case(case)))]
     corrections = sum(lesson.corrections for lesson in lessons)
     if corrections < FEWEST_CORRECTIONS:
         raise InputError(
