@@ -53,9 +53,9 @@ def _masked_message(message: Message, found: Found) -> Message:
     return _with(
         message,
         content=redact(message.content, "", found),
-        name=redact(message.name, "", found),
-        tool_call_id=redact(message.tool_call_id, "", found),
-        tool_calls=tuple([_masked_call(call, found) for call in message.tool_calls]),
+        name=message.name and redact(message.name, "", found),
+        tool_call_id=message.tool_call_id and redact(message.tool_call_id, "", found),
+        tool_calls=message.tool_calls and tuple([_masked_call(call, found) for call in message.tool_calls]),
     )
 
 
@@ -67,4 +67,5 @@ def _masked_call(call: ToolCall, found: Found) -> ToolCall:
 
 
 def _with(part: _Part, **fields: Any) -> _Part:
-    return part if fields.items() <= vars(part).items() else part.model_copy(update=fields)
+    own = vars(part)
+    return part if own | fields == own else part.model_copy(update=fields)

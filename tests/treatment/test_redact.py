@@ -141,6 +141,7 @@ def test_a_private_key_whose_lines_have_a_prefix(prefix, headers):
         "http://localhost:8080/users/ana@example.org",
         "docker://alpine:3.20@sha256:0a1b2c",
         "postgres://app:${PASSWORD}@db",
+        "-----BEGIN PRIVATE KEY-----" + "\\" * 200 + "!backtrackingwouldneverend",
         'if line == "-----BEGIN PRIVATE KEY-----":\n    return parsePrivateKeyFromString(line)',
     ],
 )

@@ -9,7 +9,9 @@ from contextbath.treatment.redact.scanning import Span, folded
 from contextbath.treatment.terminal import ESCAPE
 
 MASK = "[secret]"
-_SHORTEST_TEXT = 8
+_SHORTEST_TEXT, _SHORT = 8, 100
+# Most texts are short names and arguments, which one search clears sooner than each finder's own.
+_ANY_OPENING = re.compile(b"|".join(map(re.escape, (*assignments.STEMS, *credentials.OPENINGS))))
 # JSON and Python's `repr` spell a colour code out.
 _ANY_ESCAPE = re.compile(rf"{ESCAPE.pattern}|\\\\?(?:u001[bB]|x1[bB]|033)\[[0-9;]{{0,40}}[mK]")
 _SPELT_ESCAPE = re.compile(r"\\(?:u001[bB]|x1[bB]|033)\[")
@@ -58,4 +60,6 @@ def _secrets_among_escapes(text: str) -> list[Span]:
 
 def _secrets(text: str) -> list[Span]:
     lower = folded(text)
+    if len(text) < _SHORT and not _ANY_OPENING.search(lower) and not keys.TOKEN.search(f" {text}"):
+        return []
     return [*keys.find(text, lower), *credentials.find(text, lower), *assignments.find(text, lower)]

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from contextbath.treatment.redact.scanning import Span, is_mixed, is_placeholder, is_random, pieces
 
-_STEMS = (b"pass", b"pwd", b"senha", b"secret", b"token", b"key")
-_STEM = re.compile(b"|".join(_STEMS).decode(), re.IGNORECASE)
+STEMS = (b"pass", b"pwd", b"senha", b"secret", b"token", b"key")
+_STEM = re.compile(b"|".join(STEMS).decode(), re.IGNORECASE)
 _QUOTE = r"""\\{0,3}["'`]"""
 _LINKS = (
     r"[ \t]{0,80}+(?:: ?[A-Za-z&][\w\[\]]{1,20} = |:=|=>|\?=|=(?![=~])|:(?!:)\*{0,2})[ \t]{0,80}+",
@@ -57,7 +57,7 @@ class _Name(NamedTuple):
 
 def find(text: str, lower: bytes) -> list[Span]:
     found = []
-    for stem in _STEMS:
+    for stem in STEMS:
         at = lower.find(stem)
         while at >= 0:
             span = (link := _REST_OF_NAME.match(text, at)) and _value_after(link)
