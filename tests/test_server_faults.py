@@ -1,16 +1,20 @@
 """A server whose clients leave, whose workers die, or that is told to stop while it is busy."""
 
+import asyncio
 import contextlib
 import json
 import os
 import re
 import signal
 import socket
+import threading
 
 import httpx
 import pytest
 
+from contextbath import Ruleset
 from contextbath.server.app import ROUTE
+from contextbath.server.work import Pools
 from tests.processes import PATIENCE, python
 
 # The real server, but that a treatment with the goal "wait" names its process and never ends.
@@ -69,6 +73,20 @@ def test_abandoned_work_is_dropped_and_a_dead_worker_replaced(server):
         assert status(later) == 200
     server.terminate()
     assert server.communicate(timeout=PATIENCE) == ("", "contextbath: terminated\n")
+
+
+def test_a_worker_that_is_killed_before_it_has_its_body_leaves_no_thread():
+    async def abandon():
+        before = set(threading.enumerate())
+        work = asyncio.create_task(Pools(1).answer(large("Ship it."), Ruleset.load("keyword"), None, "estimate"))
+        while len(started := set(threading.enumerate()) - before) < 2:  # one tends the process and one feeds it
+            await asyncio.sleep(0)
+        work.cancel()
+        for thread in started:
+            await asyncio.to_thread(thread.join, PATIENCE)
+        return [thread for thread in started if thread.is_alive()]
+
+    assert asyncio.run(abandon()) == []
 
 
 def test_sigterm_ends_a_busy_server_and_its_workers(server):

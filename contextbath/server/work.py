@@ -29,12 +29,15 @@ class _Worker:
         try:
             work = self._pool.submit(_answer, *arguments)
         except loky.BrokenProcessPool:  # it has died since it was last given work
+            self.kill(wait=False)
             self._pool = loky.ProcessPoolExecutor(1, **pool_options())
             work = self._pool.submit(_answer, *arguments)
         return asyncio.wrap_future(work)
 
     def kill(self, wait: bool) -> None:
         if self._pool is not None:
+            # Or the thread that is sending it a body would wait, and hold that body, for good.
+            self._pool._call_queue._reader.close()
             self._pool.shutdown(wait=wait, kill_workers=True)
         self._pool = None
 

@@ -157,10 +157,12 @@ def _finish(job: _Job, cache: Cache) -> Iterator[Packed]:
         fresh = iter(job.task.result() if job.task else ())
     except WorkerLostError:
         fresh = iter(job.salvage())
-        job = job._replace(keys=[None] * len(job.keys))
+        job = job._replace(keys=[None] * len(job.keys))  # a part may be missing, so none is cached
     for key, packed in zip(job.keys, job.cached, strict=True):
-        if packed is None and _is_sound(packed := next(fresh)):
-            cache.put(key, packed)
+        if packed is None:
+            packed = next(fresh)
+            if _is_sound(packed):
+                cache.put(key, packed)
         yield packed
 
 
