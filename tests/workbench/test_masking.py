@@ -30,6 +30,7 @@ def estimated(*arguments, **options):
         (KEY[5:20], "[secret]"),
         ("DB_PASS=walrus for walrus", "DB_PASS=[secret] for walrus"),
         ("walrus on staging", "walrus on staging"),
+        ("Who is walrus?", "Who is walrus?"),
     ],
 )
 def test_a_quote_is_masked_as_its_place_is(quote, masked):

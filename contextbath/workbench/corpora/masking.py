@@ -29,7 +29,8 @@ class _Quotes:
 
     def __init__(self, request: Request, secrets: set[str]) -> None:
         self._request = request
-        self._secrets = set(filter(None, map(squeeze, secrets)))
+        # A password such as "test" is also a word. Where the request still shows it, hiding it here protects nothing.
+        self._secrets = [secret for secret in map(squeeze, secrets) if secret not in self._shown]
 
     def masked(self, value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
@@ -48,7 +49,7 @@ class _Quotes:
         spans = [span for secret in self._secrets for span in _places(secret, plain)]
         if not spans and by_shape == text:
             return text
-        # What the masked request still shows is no secret there, such as a user whose password is its name.
+        # Cut from its place, a quote may be read otherwise, so the form that the masked request has comes first.
         by_value = with_masks(plain, spans) if spans else by_shape
         return next((one for one in (text, by_value, by_shape) if squeeze(one) in self._shown), redact(by_value, name))
 
