@@ -21,7 +21,7 @@ from contextbath.workbench.corpora.replay import SPAN
 from contextbath.workbench.measure import counting, describing, metrics, storage
 from contextbath.workbench.measure.tables import SCHEMAS
 
-_BATCH_ROWS = 20_000
+_BATCH_ROWS, _STREAMED_ROWS = 20_000, 16
 _LABEL_ORDER = {"must_keep": 0, "correction_kept": 1, "probes": 2, "needed_identifiers": 3, "needed_lines": 4}
 # Each count of `rules`, with the table and the rows of it that it counts.
 _COUNTS = {
@@ -143,6 +143,11 @@ class Evaluation:
         frame: pd.DataFrame = rows.to_pandas()
         return frame
 
+    def stream(self, table: str, columns: list[str] | None = None) -> Iterator[Json]:
+        """The rows of a table, a few at a time, for those that hold whole texts."""
+        for batch in self._batches(table, columns, _STREAMED_ROWS):
+            yield from batch.to_pylist()
+
     def summary(self, by_corpus: bool = False) -> pd.DataFrame:
         """Each variant's figures, as shares. A metric with no labels is left out, and failed cases are only counted.
 
@@ -243,8 +248,10 @@ class Evaluation:
         batches = (storage.completed(batch, SCHEMAS[table]) for batch in self._batches(table))
         return storage.csv_parts(batches, SCHEMAS[table])
 
-    def _batches(self, table: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    def _batches(
+        self, table: str, columns: list[str] | None = None, rows: int = _BATCH_ROWS
+    ) -> Iterator[pa.RecordBatch]:
         if storage.lacks(self._folder, table):
             return
         with pq.ParquetFile(storage.table_path(self._folder, table)) as file:
-            yield from file.iter_batches(_BATCH_ROWS, columns=columns)
+            yield from file.iter_batches(rows, columns=columns)
