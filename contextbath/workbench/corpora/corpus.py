@@ -54,6 +54,8 @@ def _warn_of_absent_quotes(case: Case) -> None:
         quotes = [*labels.must_keep, *labels.needed_identifiers, *labels.needed_lines]
         quotes += [quote for probe in labels.probes for quote in probe.evidence]
         quotes += [quote for pair in labels.corrections for quote in (*pair.new, *pair.old)]
+        quotes += [quote for pair in labels.superseded for quote in (pair.old, pair.new)]
+        quotes += [quote for pair in (*labels.contradictions, *labels.compatible) for quote in pair]
         text = squeeze(case.request.flatten()) if quotes else ""
         if absent := [quote for quote in map(squeeze, quotes) if quote not in text]:
             message = f"case {case.id}: {len(absent)} of its labels quote text that is not in its request"

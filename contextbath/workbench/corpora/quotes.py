@@ -2,8 +2,6 @@
 
 from contextbath.treatment.gather import clean
 
-_SHORT_QUOTE_WORDS, _LONGEST_NOTE = 5, 300
-
 
 def squeeze(text: str) -> str:
     """Spacing and terminal escapes never decide a match."""
@@ -23,9 +21,8 @@ def holds(text: str, quote: str) -> bool:
 
 
 def is_note_of(note: str, quote: str) -> bool:
-    """A note matches a label when it holds the quote and is a note's length, or when it is most of the quote."""
-    longest = 2 * len(quote) + 40 if quote.count(" ") >= _SHORT_QUOTE_WORDS else _LONGEST_NOTE
-    return (len(note) <= longest and holds(note, quote)) or (2 * len(note) > len(quote) and note in quote)
+    """A note matches a label when it holds the quote, or when it is most of the quote."""
+    return holds(note, quote) or (2 * len(note) > len(quote) and note in quote)
 
 
 def _splits_word(text: str, at: int) -> bool:
