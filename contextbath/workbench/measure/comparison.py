@@ -120,7 +120,9 @@ def shortfalls(evaluation: Evaluation, variant: str, floors: Mapping[str, float]
     found = [f"{variant} failed on {failed} case(s)"] if (failed := int(cases["failed"].sum())) else []
     for metric, floor in floors.items():
         figure = 100 * metrics.value(cases, metric)
-        if np.isnan(figure):
+        if metric == "never_stale" and metrics.paraphrasers(cases):  # with no quote found, it would always pass
+            found.append(f"{variant}: {metric} looks for quotes, and this variant paraphrases; gate it with `audit`")
+        elif np.isnan(figure):
             found.append(f"{variant}: {metric} could not be measured on these cases")
         elif figure < floor - _TIE:
             found.append(f"{variant}: {metric} is {figure:.2f}, under {floor:g}")

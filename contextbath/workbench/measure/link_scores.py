@@ -26,8 +26,8 @@ class LinkScore:
         corrections = [link for link in self._made if link.relation == "supersedes"]
         flags = [link for link in self._made if link.relation == "contradicts"]
         # Where precision cannot be scored, linking everything to everything must not earn recall.
-        is_reviewed = labels.complete or "rejected" in (labels.model_extra or {})
-        self._is_flood = not is_reviewed and len(corrections) > 4 * len(labels.superseded) + 5
+        has_precision = labels.complete or is_reviewed(labels)
+        self._is_flood = not has_precision and len(corrections) > 4 * len(labels.superseded) + 5
         pairs = [(squeeze(label.old), squeeze(label.new)) for label in labels.superseded]
         conflicts = [(squeeze(a), squeeze(b)) for a, b in labels.contradictions]
         caught = [[] if self._is_flood else self._matching(corrections, pair) for pair in pairs]
@@ -55,6 +55,11 @@ class LinkScore:
             ],
             "contradiction_recall": list(map(bool, flagged)),
             "contradiction_precision": [link in self._right for link in flags if labels.complete],
+            "reviewed_precision": [
+                link in self._right
+                for link in (self._made if is_reviewed(labels) else ())
+                if link in self._right or self._is_refused(link)
+            ],
         }
 
     def rows(self) -> Iterator[Json]:
@@ -78,21 +83,18 @@ class LinkScore:
         return squeeze(fragments[link.old].text), squeeze(fragments[link.new].text)
 
     def _matching(self, links: Sequence[Link], pair: Sequence[str]) -> list[Link]:
-        def matches(link: Link) -> bool:
-            orders = [pair, pair[::-1]] if link.relation == "contradicts" else [pair]
-            return any(all(map(is_note_of, self._texts(link), order)) for order in orders)
-
-        return list(filter(matches, links))
+        return [link for link in links if is_link_of(link.relation, self._texts(link), pair)]
 
     def _is_scored(self, link: Link) -> bool:
         old = self._texts(link)[0]
         return link.relation == "contradicts" or not any(is_note_of(old, squeeze(q)) for q in self._labels.unscored)
 
-    def _is_false(self, link: Link) -> bool:
+    def _is_refused(self, link: Link) -> bool:
         refused = (*self._labels.compatible, *rejected_pairs(self._labels))
-        if any(self._matching([link], list(map(squeeze, pair))) for pair in refused):
-            return True
-        return self._labels.complete and self._is_scored(link)
+        return any(self._matching([link], list(map(squeeze, pair))) for pair in refused)
+
+    def _is_false(self, link: Link) -> bool:
+        return self._is_refused(link) or (self._labels.complete and self._is_scored(link))
 
     def _row(self, link: Link) -> Json:
         assert self._treatment
@@ -116,12 +118,10 @@ class LinkScore:
         olds, news = map(self._positions, pair)
         ends = [sorted((a, b)) for a in olds for b in news if a < b or (a > b and relation == "contradicts")]
         if not ends:
-            reason = (
-                "both quotes are in one note, or in the wrong order"
-                if olds and news
-                else "a quote is in no single note"
-            )
-            return quotes | {"why": reason}
+            if olds and news:
+                return quotes | {"why": "both quotes are in one note, or in the wrong order"}
+            side = "new" if olds else "old"
+            return quotes | {"why": f"the {side} quote {self._why_no_note(quotes[side])}"}
         positions = {note.position for note in self._notes}
         old, new = min(ends, key=lambda end: (not positions.issuperset(end), end[1] - end[0]))
         link = Link("supersedes" if relation == "supersedes" else "contradicts", old, new, "rejected", "", "", 0.0)
@@ -136,6 +136,15 @@ class LinkScore:
             link = made[0] if made else why_not(self._notes, old, new, self._treatment.rules, link.relation)
         return self._row(link) | {"certainty": ""}
 
+    def _why_no_note(self, quote: str) -> str:
+        assert self._treatment
+        parts = {source.part for source in self._treatment.document.sources if quote in squeeze(source.text)}
+        if not parts:
+            return "is not in the input"
+        if parts.isdisjoint(NOTE_PARTS):
+            return "is in no note, but in text that takes no part in links, such as a call or its output"
+        return "runs over several notes or cuts a word; quote whole words of one sentence"
+
     def _positions(self, quote: str) -> list[int]:
         assert self._treatment
         document = self._treatment.document
@@ -143,6 +152,17 @@ class LinkScore:
             span for source, span in zip(document.sources, document.spans, strict=True) if source.part in NOTE_PARTS
         )
         return [at for span in spans for at in span if is_note_of(squeeze(document.fragments[at].text), quote)]
+
+
+def is_link_of(relation: str, notes: Sequence[str], quotes: Sequence[str]) -> bool:
+    """Do a link's two notes match a label's two quotes? All are squeezed."""
+    orders = [quotes, quotes[::-1]] if relation == "contradicts" else [quotes]
+    return any(all(map(is_note_of, notes, order)) for order in orders)
+
+
+def is_reviewed(labels: Labels) -> bool:
+    """The reviewer always writes this key, even with nothing rejected."""
+    return "rejected" in (labels.model_extra or {})
 
 
 def rejected_pairs(labels: Labels) -> list[list[str]]:

@@ -28,6 +28,7 @@ TITLES = {
     "retired_precision": "Retired notes that were replaced",
     "contradiction_recall": "Contradictions flagged",
     "contradiction_precision": "Flags that are right",
+    "reviewed_precision": "Reviewed links that are right",
 }
 _RESAMPLES, _CONFIDENCE = 1000, 0.95
 _RESAMPLES_AT_ONCE = 50

@@ -8,6 +8,9 @@ from contextbath.treatment.redact import MASK
 from contextbath.workbench.corpora.quotes import holds, squeeze
 from contextbath.workbench.measure.tables import NEED_METRICS, QUOTE_METRICS
 
+REVIEWED = "reviewed"
+"""The `kind` of a `superseded` label that a person confirmed in the reviewer."""
+
 
 class Need(NamedTuple):
     """Any one of `quotes` meets it. A probe has a `question`, and a correction the quotes that it `replaces`."""
@@ -28,6 +31,8 @@ def needs_of(labels: Labels) -> Iterator[Need]:
     needs = [Need(name, _quotes([quote])) for name in QUOTE_METRICS for quote in getattr(labels, name)]
     needs += [Need("probes", _quotes(probe.evidence), probe.question) for probe in labels.probes]
     needs += [Need("correction_kept", _quotes(pair.new), replaces=_quotes(pair.old)) for pair in labels.corrections]
+    reviewed = (pair for pair in labels.superseded if pair.kind == REVIEWED)
+    needs += [Need("correction_kept", _quotes([pair.new]), replaces=_quotes([pair.old])) for pair in reviewed]
     return (need for need in needs if need.quotes)
 
 

@@ -7,7 +7,7 @@ from contextbath.values import Json
 QUOTE_METRICS = ("must_keep", "needed_identifiers", "needed_lines")
 LINK_METRICS = (
     *("correction_recall", "correction_precision", "retired_recall", "retired_precision"),
-    *("contradiction_recall", "contradiction_precision"),
+    *("contradiction_recall", "contradiction_precision", "reviewed_precision"),
 )
 PROBE_METRICS = ("probes", "correction_kept", "never_stale")
 NEED_METRICS = (*QUOTE_METRICS, *PROBE_METRICS)
@@ -16,7 +16,7 @@ METRICS = ("judged", "handover", "reduction", "recall", *NEED_METRICS, *LINK_MET
 # An evaluation saved by an earlier release lacks these, and they read as missing values and empty tables.
 OPTIONAL_COLUMNS = frozenset(
     {"handover", "unfairly_scored", "is_contested"}
-    | {column for name in (*PROBE_METRICS, "judged") for column in (name, f"{name}_of")}
+    | {column for name in (*PROBE_METRICS, "judged", "reviewed_precision") for column in (name, f"{name}_of")}
 )
 OPTIONAL_TABLES = frozenset({"omissions", "judgements", "transcripts"})
 
