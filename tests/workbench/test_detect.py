@@ -243,7 +243,7 @@ def test_the_benchmarks_figures_can_be_checked_by_eye():
 
     def row(case, probability, held, offered):
         offers = (Offer(1, "agent", offered, offered, ""),)
-        return benchmark.Row(case, Suspect(2, "person", probability, "", "", offers), held)
+        return benchmark.Row(case, Suspect(2, "person", probability, "", "", offers, ""), held)
 
     old = {0: ("It is a pie.",)}
     rows = [

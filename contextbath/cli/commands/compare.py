@@ -1,13 +1,13 @@
 """`contextbath compare`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 import contextbath
 from contextbath.cli.evaluations import evaluation_of, run_options, saved_folder, variant_names
-from contextbath.cli.flags import add_budget, add_corpus, add_judge, percent_of
-from contextbath.cli.outputs import GATE_FAILED, print_quotes, print_table, say_written
+from contextbath.cli.flags import add_budget, add_corpus, add_judge
+from contextbath.cli.gates import add_gate, exit_code, floors_of
+from contextbath.cli.outputs import print_quotes, print_table, say_written
 from contextbath.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,12 +21,9 @@ def add_flags(command: ArgumentParser) -> None:
     add_corpus(command, "keyword, standard")
     add_budget(command)
     add_judge(command)
-    command.add_argument(
-        "--fail-under",
-        action="append",
-        default=[],
-        metavar="[METRIC=]PERCENT",
-        help="exit 1 if a variant after the first, or the only one, is under this (default metric: recall). Repeatable",
+    add_gate(
+        command,
+        "exit 1 if a variant after the first, or the only one, is under this (default metric: recall). Repeatable",
     )
     command.add_argument("--limit", type=int, default=5, metavar="N", help="lines of each list (default: 5)")
     command.add_argument("--by-rule", action="store_true", help="print the last rule set's table of rules")
@@ -44,7 +41,7 @@ def add_flags(command: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from contextbath.workbench.measure.comparison import shortfalls
 
-    floors = dict(map(_floor, arguments.fail_under))
+    floors = floors_of(arguments.fail_under, "recall")
     evaluation = evaluation_of(arguments, ("keyword", "standard"), budget=arguments.budget)
     baseline, *candidates = variant_names(arguments, evaluation)
     print(evaluation)
@@ -61,23 +58,8 @@ def run(arguments: Namespace) -> int:
         _print_rules(arguments, evaluation, [baseline, *candidates])
     if arguments.out:
         say_written(evaluation.save(arguments.out))
-    faults = [fault for name in candidates or [baseline] if floors for fault in shortfalls(evaluation, name, floors)]
-    for fault in faults:
-        print(f"gate failed: {fault}", file=sys.stderr)
-    return GATE_FAILED if faults else 0
-
-
-def _floor(text: str) -> tuple[str, float]:
-    from contextbath.workbench.measure.metrics import metric_name
-
-    metric, _, number = text.rpartition("=")
-    try:
-        percent = float(number.rstrip("%"))
-    except ValueError:
-        percent = -1
-    if not percent >= 0:
-        raise InputError(f"--fail-under: expected a percentage, such as 90 or must_keep=97; got {text!r}")
-    return metric_name(metric or "recall"), percent if number.endswith("%") else percent_of(percent)
+    gated = (candidates or [baseline]) if floors else []
+    return exit_code([fault for name in gated for fault in shortfalls(evaluation, name, floors)])
 
 
 def _print_rules(arguments: Namespace, evaluation: "Evaluation", names: list[str]) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from contextbath.cases import Case, SessionCorrection
+from contextbath.cases import Case, Labels, SessionCorrection
+from contextbath.workbench.audit.answers import answers_in
 from contextbath.workbench.audit.detect.earlier import Earlier
 from contextbath.workbench.audit.detect.signs import MOST_SENTENCES, Features, sentence_features, turn_features
 from contextbath.workbench.audit.detect.turns import Dialogue, Statement, read_dialogue
 from contextbath.workbench.audit.detect.weights import settings_of
 from contextbath.workbench.corpora.quotes import squeeze
+from contextbath.workbench.measure.link_scores import is_reviewed
 
 # Corrections labelled as `superseded` are plainer than those of real sessions, and should not outvote them.
 _SUPERSEDED_SHARE = 0.2
@@ -38,18 +40,19 @@ def project_of(case: Case) -> str:
 def corrections_of(case: Case) -> list[SessionCorrection]:
     if not (labels := case.labels):
         return []
-    return [*labels.corrections, *(SessionCorrection(old=(pair.old,), new=(pair.new,)) for pair in labels.superseded)]
+    return [*labels.corrections, *(SessionCorrection.model_validate(pair.to_dict()) for pair in labels.superseded)]
 
 
 def lesson_of(case: Case) -> Lesson | None:
-    """A case teaches if it has messages and says which corrections they hold, even if that is none."""
+    """A case teaches if it says which corrections its messages hold, even if none. A review says so of only some."""
     labels = case.labels
     if not labels or not case.request.messages:
         return None
     is_session = bool(labels.corrections) or labels.to_dict().get("corrections") == []
-    if not (is_session or labels.superseded or labels.complete):
+    is_partial = is_reviewed(labels) and not (is_session or labels.complete)
+    if not (is_session or is_partial or labels.superseded or labels.complete):
         return None
-    size = 1.0 if is_session else _SUPERSEDED_SHARE
+    size = 1.0 if is_session or is_partial else _SUPERSEDED_SHARE
     dialogue = read_dialogue(case.request)
     said = [squeeze(statement.text) for statement in dialogue.statements]
     made: dict[int, list[SessionCorrection]] = {}
@@ -58,7 +61,7 @@ def lesson_of(case: Case) -> Lesson | None:
         if turns := _turns_stating(correction, dialogue, said):
             made.setdefault(turns[0], []).append(correction)
             repeats.update(turns[1:])
-    examples = turn_examples(dialogue, made, repeats, size)
+    examples = turn_examples(dialogue, made, _not_rejected(labels, dialogue) if is_partial else repeats, size)
     earlier = Earlier(dialogue)
     for at, own in made.items():
         for model, rows, right in _sides(own, dialogue, at, said, earlier):
@@ -83,11 +86,18 @@ def turn_examples(
     ]
 
 
+def _not_rejected(labels: Labels, dialogue: Dialogue) -> set[int]:
+    rejected = {answer.message for answer in answers_in(labels) if answer.verdict == "rejected"}
+    return {at for at, turn in enumerate(dialogue.turns) if turn.message not in rejected}
+
+
 def _turns_stating(correction: SessionCorrection, dialogue: Dialogue, said: list[str]) -> list[int]:
     """First the turn that made the correction, then those that only repeat it."""
     first_old = next((place for place, is_old in enumerate(_quoted(said, correction.old)) if is_old), -1)
     is_new = _quoted(said, correction.new)
     turns = [at for at in dialogue.candidates() if any(is_new[place] for place in dialogue.turns[at].span)]
+    if placed := [at for at in turns if dialogue.turns[at].message == (correction.model_extra or {}).get("message")]:
+        return placed + [at for at in turns if at not in placed]
     return sorted(
         turns, key=lambda at: (dialogue.turns[at].span.stop <= first_old, dialogue.turns[at].speaker != correction.by)
     )

@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 from contextbath.request import Request
 from contextbath.workbench.audit.detect.earlier import Earlier
-from contextbath.workbench.audit.detect.passages import passages
+from contextbath.workbench.audit.detect.passages import Passage, passages
 from contextbath.workbench.audit.detect.reasons import reason_for
 from contextbath.workbench.audit.detect.signs import Features, sentence_features, turn_features
 from contextbath.workbench.audit.detect.turns import Dialogue, Speaker, read_dialogue
 from contextbath.workbench.audit.detect.weights import Scorer, Weights, load_weights, settings_of
 
 MOST_OFFERS = 5
-_PASSAGES_COMPARED = 12
+_PASSAGES_COMPARED, _FEWEST_WORDS = 12, 4
 
 
 class Offer(NamedTuple):
@@ -44,6 +44,8 @@ class Suspect(NamedTuple):
     reason: str
     offers: tuple[Offer, ...]
     """Best first."""
+    sentence: str
+    """The sentence of `new` that stands for it: the likeliest, unless that is a bare "No."."""
 
 
 def find_corrections(request: Request, weights: Weights | None = None, *, threshold: float = 0.1) -> list[Suspect]:
@@ -74,9 +76,16 @@ def find_corrections(request: Request, weights: Weights | None = None, *, thresh
                 new=new.text,
                 reason=reason_for(dialogue, at, features, model.weights),
                 offers=_offers(request, dialogue, chances),
+                sentence=_telling_sentence(new),
             )
         )
     return found
+
+
+def _telling_sentence(passage: Passage) -> str:
+    if len(passage.core.text.split()) >= _FEWEST_WORDS:
+        return passage.core.text
+    return max((statement.text for statement in passage.statements), key=len)
 
 
 def _chances(rows: Mapping[int, Features], scorer: Scorer) -> dict[int, float]:
