@@ -17,6 +17,8 @@ _FILTERS = {
     "Links": lambda card: not card.is_of_a_message,
 }
 _PAGE = 30
+# These leave everything in its place, so a quick next key still means what it did.
+_WITHIN_A_TURN = ("choose", "widen", "more", "old", "new")
 
 
 class Desk:
@@ -36,7 +38,7 @@ class Desk:
     def act(self, action: str, value: object = None, turn: int | None = None) -> Json:
         """An action made on an earlier `turn` of the view is dropped: it was meant for what is no longer shown."""
         if action != "show" and turn in (None, self._turn):
-            self._turn += 1
+            self._turn += action not in _WITHIN_A_TURN
             self._notice = self._error = ""
             try:
                 getattr(self, f"_on_{action}")(*([] if value is None else [value]))
@@ -173,13 +175,14 @@ class Desk:
         return view | ({"card": self._card_view(self._draft)} if self._draft else {"end": self._end()})
 
     def _status(self, saved: int) -> str:
-        tally, name = self._review.tally(), self._review.file.path.name
-        answered = tally["confirmed"] + tally["rejected"]
-        parts = [f"{answered} of {len(self._review.cards)} cards answered"] * bool(self._review.cards)
-        if answered:
-            parts[0] += f": {tally['confirmed']} confirmed, {tally['rejected']} rejected"
-            parts[0] += f" (precision {tally['confirmed'] / answered:.0%})"
-        return ". ".join([*parts, f"{saved} answer(s) saved in {name}." if saved else f"Nothing is in {name} yet."])
+        review, tally = self._review, self._review.tally()
+        cards, name, parts = range(len(review.cards)), review.file.path.name, []
+        if cards:
+            parts.append(f"{sum(map(bool, map(review.verdict, cards)))} of {len(cards)} cards answered.")
+        if tally:
+            precision = tally["confirmed"] / tally.total()
+            parts.append(f"{tally['confirmed']} confirmed and {tally['rejected']} rejected: precision {precision:.0%}.")
+        return " ".join([*parts, f"{saved} answer(s) saved in {name}." if saved else f"Nothing is in {name} yet."])
 
     def _end(self) -> str:
         if not self._deck:

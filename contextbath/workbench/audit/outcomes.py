@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from contextbath.workbench.audit.detect.wording import Language, language_of
 from contextbath.workbench.corpora.quotes import holds, squeeze
@@ -11,6 +12,11 @@ STALE, UNCLEAR = "stale", "unclear"
 SAFE = ("both", "new only", "neither")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _MOST_TERMS, _MOST_OWN_TERMS = 0.6, 0.5
+
+
+class _Gist(NamedTuple):
+    terms: frozenset[str]
+    is_negated: bool
 
 
 class CompactText:
@@ -27,29 +33,43 @@ class CompactText:
         return STALE if has_old else "neither"
 
     def _has(self, side: Sequence[str], other: Sequence[str]) -> bool | None:
-        """A paraphrase has a side if one sentence has most of its words, and lacks it if it has none of its own."""
+        """`None` if the text is a paraphrase whose words do not tell."""
         if any(holds(self._squeezed, quote) for quote in side):
             return True
         if not self._is_paraphrase:
             return False
-        shared, is_absent = self._terms(" ".join(other)), True
-        for terms in map(self._terms, side):
-            own = terms - shared
-            is_absent &= bool(own) and all(own.isdisjoint(sentence) for sentence in self._sentences)
-            if own and any(
-                len(terms & sentence) >= _MOST_TERMS * len(terms) and len(own & sentence) >= _MOST_OWN_TERMS * len(own)
-                for sentence in self._sentences
-            ):
-                return True
-        return False if is_absent else None
+        shared = self._gist(" ".join(other)).terms
+        found = {self._restates(self._gist(quote), shared) for quote in side}
+        return True if True in found else None if None in found else False
+
+    def _restates(self, side: _Gist, shared: frozenset[str]) -> bool | None:
+        """Yes if a sentence has most of its terms. No if the text has none of those that set it apart."""
+        own = side.terms - shared or side.terms
+        if not own:
+            return None
+        alike = [
+            sentence
+            for sentence in self._sentences
+            if sentence.is_negated == side.is_negated and _share(side.terms, sentence) >= _MOST_TERMS
+        ]
+        if any(_share(own, sentence) >= _MOST_OWN_TERMS for sentence in alike):
+            return True
+        return None if alike or any(_share(own, sentence) for sentence in self._sentences) else False
+
+    def _gist(self, text: str) -> _Gist:
+        """Words such as "actually" and "instead" do not survive a summary."""
+        wording = self._language.read(text)
+        return _Gist(wording.terms - self._language.terms(" ".join(wording.cues.values())), "negation" in wording.cues)
 
     @cached_property
-    def _sentences(self) -> list[frozenset[str]]:
-        return list(map(self._terms, _SENTENCE_END.split(self._text)))
-
-    def _terms(self, text: str) -> frozenset[str]:
-        return frozenset(self._language.terms(text))
+    def _sentences(self) -> list[_Gist]:
+        wordings = map(self._language.read, _SENTENCE_END.split(self._text))
+        return [_Gist(wording.terms, "negation" in wording.cues) for wording in wordings]
 
     @cached_property
     def _language(self) -> Language:
         return language_of(self._text, None)
+
+
+def _share(terms: frozenset[str], sentence: _Gist) -> float:
+    return len(terms & sentence.terms) / len(terms)

@@ -52,7 +52,9 @@ class Review:
         return self.answered[at][0].verdict if at in self.answered else "" if is_in_file else card.answer
 
     def tally(self) -> Counter[str]:
-        return Counter(map(self.verdict, range(len(self.cards))))
+        """The answers to the queue. One may settle two cards: a message, and a link that was made from it."""
+        answers = {(self.cards[at].pair.transcript, found[0]) for at, found in self.answered.items()}
+        return Counter(answer.verdict for _, answer in answers)
 
     def draft_of_card(self, at: int) -> Draft:
         card = self.cards[at]

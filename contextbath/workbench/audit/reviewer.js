@@ -70,7 +70,9 @@ function choicesOf(card, act) {
 }
 
 function searchOf(search, act) {
-  const onkeydown = (event) => event.key === "Enter" && act("search", event.target.value);
+  const onkeydown = (event) => {
+    if (event.key === "Enter") act("search", event.target.value);
+  };
   const placeholder = "Words to find in this transcript, then Enter";
   const found = search.query.trim() ? `${search.total} line(s) have these words` : "What the person said";
   return h("div.cb-search", {},

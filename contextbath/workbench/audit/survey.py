@@ -95,7 +95,7 @@ def survey(evaluation: Evaluation, variant: str, weights: Weights | None, file: 
                 settled.add(key)
             for answer in answers if link["outcome"] in _MADE else ():
                 if answer.verdict != "labelled" and answer.is_about_link(link["relation"], notes):
-                    verdicts.setdefault((link["variant"], key), answer.verdict)
+                    verdicts[link["variant"], key] = answer.verdict
     queue = [card for key, card in cards.items() if key not in settled]
     queue.sort(key=lambda card: -card.row["priority"])
     corrections: list[tuple[str, float | None, Pair]] = [(basis, None, pair) for basis, pair in known.values()]
