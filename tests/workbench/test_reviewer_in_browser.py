@@ -63,7 +63,9 @@ def jupyter_lab(folder, source):
                 yield page
         finally:
             server.terminate()
-            server.communicate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                server.communicate(timeout=15)
+            server.kill()  # it does not stop while a kernel is starting
 
 
 def test_a_person_reviews_a_session_in_jupyterlab(tmp_path):
@@ -107,6 +109,6 @@ def test_a_person_reviews_a_session_in_jupyterlab(tmp_path):
         assert labels() == ([(OLD, NEW), RETRIES], 0)
         assert page.locator(".jp-Cell").count() == 1  # `a` and `b` are JupyterLab's keys for a new cell
 
-        page.evaluate(f"void {KERNEL}.restart()")
+        page.evaluate(f"{KERNEL}.restart()")
         shows("The kernel does not answer")
         assert reviewer.get_by_role("button", name="Confirm").is_disabled()
