@@ -112,7 +112,7 @@ class Selection(Table):
     # What each is worth, beside 1 for a sentence that a successor is certain to need.
     output: NonNegativeFloat = 0.3
     reuse: NonNegativeFloat = 0.0063
-    names: NonNegativeFloat = 0.009
+    names: NonNegativeFloat = 0.0075
     in_lines: NonNegativeFloat = 0.15
     in_records: NonNegativeFloat = 2
     least_person: NonNegativeFloat = 0.0005
@@ -135,6 +135,7 @@ class Selection(Table):
     latest: Share = 0.15
     state: Share = 0.13
     last_words: Share = 0.1
+    progress: Share = 0.12
     decisions: Share = 0.05
     person: Share = 0.3
     typed: PositiveInt = 4

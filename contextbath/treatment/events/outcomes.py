@@ -14,7 +14,7 @@ _FAILURE = re.compile(
     r"\b[1-9]\d* (?:fail|errors?\b|issues?\b)|\bFAIL|\tfail\t|^\s*[✗✖✕×✘] |^\S+\.\w+:\d+:\d+: (?!warn|note)"
 )
 # A bare verdict, or the echo of a command, adds nothing to the call's line.
-_SAYS_NOTHING = re.compile(r"\W*+(?i:ok|pass|fail|error|done|success)[a-z]{0,3}\W*+$|\W*+$|[>$] |\(.* no output\)$")
+_SAYS_NOTHING = re.compile(r"\W*+(?i:ok|pass|fail|error|done|success)[a-z]{0,3}\W*+$|\W*+$|(?:\[[\w:-]+\] )?[>$] |\(.* no output\)$")
 _NONE_FAILED = re.compile(r"\b0 fail")
 _OUTCOME_OF_MARKER = {marker: outcome for outcome, marker in markers.OUTCOMES.items()}
 # These do not narrow what a runner runs.
@@ -137,7 +137,9 @@ def _event(document: Document, at: int, call: Call, results: list[int], verdicts
     elif _STILL_RUNNING.search(output, 0, _EDGE_CHARS):
         outcome, telling = "pending", []
     elif call.action == "check":
-        outcome, telling = "passed", tally or positions[-1:] * (len(positions) <= _FEW_LINES)
+        openings = [fragments[position].text[:3] for position in tally]
+        is_one_of_many = openings.count("ok ") + openings.count("ok\t") > 1  # a line for each package, and no total
+        outcome, telling = "passed", [] if is_one_of_many else tally or positions[-1:] * (len(positions) <= _FEW_LINES)
     else:
         outcome, telling = "done", [*errors, *positions[-1:]] * (len(positions) <= _FEW_LINES)
     line, summary = (next((p for p in found if _tells(fragments[p])), -1) for found in (telling, tally))

@@ -52,7 +52,7 @@ def read_state(document: Document, events: dict[int, Event]) -> State:
 
 
 def _version_control(document: Document, events: dict[int, Event], carried: dict[int, str]) -> dict[int, str]:
-    """Every commit and pull request, the last word on the branch, and the last on the remote if no commit follows."""
+    """Every commit and pull request, the last word on the branch, and the last on the remote while it holds."""
     found = {at: label for at, label in carried.items() if label in (markers.BRANCH, markers.COMMIT, markers.REMOTE)}
     for event in events.values():
         call, result = events.get(event.awaited, event).call, event.call.result
@@ -73,7 +73,8 @@ def _version_control(document: Document, events: dict[int, Event], carried: dict
                 found[event.line] = markers.BRANCH
     texts = {at: document.fragments[at].text for at in found}
     last = {label: at for at, label in found.items() if not texts[at].startswith("https://")}
-    if last.get(markers.REMOTE, -1) < last.get(markers.COMMIT, -1):
+    switch = max((at for at, text in texts.items() if text.startswith("Switched")), default=-1)
+    if last.get(markers.REMOTE, -1) < max(switch, last.get(markers.COMMIT, -1)):
         last.pop(markers.REMOTE, -1)
     lasting = {
         texts[at]: at for at, label in found.items() if label == markers.COMMIT or texts[at].startswith("https://")

@@ -1,6 +1,8 @@
 """What goes first, each up to its share of the budget."""
 
+from bisect import bisect
 from collections.abc import Iterator
+from itertools import chain, zip_longest
 
 from contextbath.rulesets.schema import Selection
 from contextbath.treatment import markers
@@ -48,6 +50,10 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
         else []
     )
     yield best(said(agents[-1:])) + best(said(report)), settings.last_words, False
+    announced = [said([at])[-1:] for at in reversed(_unreported_edits(layout, agents))]
+    files = zip(layout.files, layout.analysis.state.files, strict=False)
+    just_changed = [[entry] for entry, file in files if file.label == markers.JUST_CHANGED]
+    yield list(chain(*chain(*zip_longest(announced, just_changed, fillvalue=[])))), settings.progress, False
     ruled = [position for position in said(everyone) if verdicts[position].kind in ("constraint", "decision")]
     yield best(ruled), settings.decisions, False
     typed = [
@@ -55,3 +61,13 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
     ]
     orders = [position for position in ruled if document.source_of(position).speaker == "person"]
     yield best(orders) + best(said(typed)), settings.person, False
+
+
+def _unreported_edits(layout: Layout, agents: list[int]) -> list[int]:
+    """Until the agent reports on its turn, the messages that led to edits are all that says how far it has got."""
+    document, events = layout.document, layout.analysis.events
+    if not agents or max(events, default=-1) < agents[-1]:
+        return []
+    edits = (at for at, event in events.items() if event.call.action in ("edit", "write") and not event.call.setback)
+    before = (agents[index - 1] for at in edits if (index := bisect(agents, at)))
+    return [at for at in dict.fromkeys(before) if at > document.latest]
