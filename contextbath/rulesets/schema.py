@@ -134,6 +134,7 @@ class Selection(Table):
     opening: Share = 0.05
     latest: Share = 0.15
     state: Share = 0.13
+    errors: Share = 0.15
     last_words: Share = 0.1
     progress: Share = 0.12
     decisions: Share = 0.05

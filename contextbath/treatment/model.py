@@ -131,3 +131,10 @@ def _is_one_message(first: Source, second: Source) -> bool:
     return "paste" in (first.part, second.part) and all(
         s.part == "paste" or s[1:3] == ("person", "prose") for s in pair
     )
+
+
+def is_sent_again(sources: list[Source], at: int) -> bool:
+    """Did the person send this message once more, perhaps with more after it, before anything answered it?"""
+    following = (sources[other] for other in range(at + 1, len(sources)) if sources[other].tool != "harness")
+    after = next(following, None)
+    return after is not None and after[1:3] == ("person", "prose") and after.text.startswith(sources[at].text)

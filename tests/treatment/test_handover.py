@@ -418,3 +418,65 @@ def test_what_a_wait_returned_is_headed_by_its_command():
     text = handover(started, tools.call("write_stdin", f"Process exited with code 1\n{FAILING}", session_id=71))
     assert "pytest -q" in section(text, "TOOL OUTPUT")
     assert "session_id" not in text
+
+
+def test_a_time_limit_does_not_make_it_another_command():
+    failed = call("Bash", f"Exit code 1\n{FAILING}", "a", command="ruff check", timeout=60000)
+    text = handover(failed, call("Bash", "All checks passed!", "b", command="ruff check", timeout=300000))
+    assert "→ failed" not in section(text, STANDING)
+
+
+def test_a_heading_that_git_prints_is_no_branch(tools):
+    assert "- branch:" not in handover(tools.run("gh pr view 7", "title: Slots\n## Changes\nLonger slots"))
+    assert "- branch: ## longer-slots" in handover(tools.run("git status -sb", "## longer-slots\n M slots.py"))
+
+
+def test_the_branch_is_read_from_the_first_of_several_commands(tools):
+    shown = tools.run("git branch --show-current && git log --oneline -3", "trunk\n1a2b3c4 A\n2b3c4d5 B\n3c4d5e6 C")
+    assert "- branch: trunk" in handover(shown)
+
+
+def test_a_request_that_is_sent_again_with_more_stands_once():
+    first = "Make the slots half an hour long."
+    assert handover([user(f"{first} Leave the lunch break."), agent("I will."), user("And prices?")]).count(first) == 1
+
+
+def test_a_check_that_the_last_words_announce_follows_them(tools):
+    messages = [
+        user("Mend the overlap."),
+        agent("It is mended. Now the whole suite."),
+        *tools.run("pytest", FAILING, 1),
+    ]
+    text = contextbath.treat(messages).compact_context
+    assert text.index("Now the whole suite.") < text.index("→ failed")
+
+
+def test_the_errors_of_the_check_in_hand_go_in_before_old_talk(tools):
+    talk = [user(f"Never open room {number} before {number} in the morning.") for number in range(60)]
+    errors = ["slots.py:4:1: error: unused import", "slots.py:9:1: error: bad comparison", "web.py:2:5: error: no name"]
+    lint = tools.run("ruff check", "\n".join([*errors, "Found 3 errors."]), 1)
+    text = handover(talk, [user("Run the linter.")], lint, budget=400)
+    assert all(error in text for error in errors)
+
+
+def test_a_bracket_alone_is_no_excerpt(tools):
+    source = "\n\n".join(
+        f"func slot{n}() {{ return lengthOfSlotInMinutes(room{n}, openingHours{n})\n\n}}" for n in range(40)
+    )
+    for budget in range(30, 120, 3):
+        excerpt = section(handover(tools.call("Read", source, file_path="slots.go"), budget=budget), "TOOL OUTPUT")
+        assert excerpt.count("}") <= excerpt.count("{")
+
+
+def test_a_closing_question_does_not_bring_the_last_heading():
+    advice = agent("**Costs**\n\nLonger slots mean fewer visits a day for each of the doctors.\n\nShall I go ahead?")
+    messages = [user("Should the slots be longer?"), advice, user("yes")]
+    texts = [contextbath.treat(messages, budget=budget).compact_context for budget in range(15, 50)]
+    assert any("Shall I go ahead?" in text and "**Costs**" not in text for text in texts)
+
+
+def test_the_question_that_ends_a_long_message_is_kept():
+    story = " ".join(f"Room {number} was repainted in week {number}." for number in range(30))
+    talk = [agent(f"We decided that ward {number} closes at {number}.") for number in range(40)]
+    question = "Would that be a reason to worry about any of it?"
+    assert question in handover([agent("Done."), user(f"{story} {question}")], talk, [user("Go on.")], budget=200)

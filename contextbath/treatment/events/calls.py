@@ -32,7 +32,7 @@ _PARTIAL = re.compile(r"offset=|limit=|range=|line=|lines=|\||\b(?:head|tail|sed
 _FAILED = re.compile(r"\s*(?:<tool_use_error>|error\b|failed to|cat: |apply_patch verification failed)", re.IGNORECASE)
 _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted) by (?:the )?user", re.IGNORECASE)
 _STEP = re.compile(r"""(?:[^&|;'"\n]++|'[^']*+'|"[^"]*+"|['"]|(?<!&)&(?!&)|(?<!\|)\|(?!\|))++""")
-_PLUMBING = re.compile(r" \d?>&?\s?\S+| ?\|.*|^(?:\w+=\S+ )+")
+_PLUMBING = re.compile(r" \d?>&?\s?\S+| ?\|.*|^(?:\w+=\S+ )+| timeout\w*=\d+")
 _COUNTED = re.compile(r"\| ?(?:grep -c|wc) ")
 _LONGEST_SCRIPT = 4000
 _CHECK = re.compile(

@@ -14,7 +14,9 @@ _FAILURE = re.compile(
     r"\b[1-9]\d* (?:fail|errors?\b|issues?\b)|\bFAIL|\tfail\t|^\s*[✗✖✕×✘] |^\S+\.\w+:\d+:\d+: (?!warn|note)"
 )
 # A bare verdict, or the echo of a command, adds nothing to the call's line.
-_SAYS_NOTHING = re.compile(r"\W*+(?i:ok|pass|fail|error|done|success)[a-z]{0,3}\W*+$|\W*+$|(?:\[[\w:-]+\] )?[>$] |\(.* no output\)$")
+_SAYS_NOTHING = re.compile(
+    r"\W*+(?i:ok|pass|fail|error|done|success)[a-z]{0,3}\W*+$|\W*+$|(?:\[[\w:-]+\] )?[>$] |\(.* no output\)$"
+)
 _NONE_FAILED = re.compile(r"\b0 fail")
 _OUTCOME_OF_MARKER = {marker: outcome for outcome, marker in markers.OUTCOMES.items()}
 # These do not narrow what a runner runs.

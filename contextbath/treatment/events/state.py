@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from contextbath.treatment import markers
@@ -18,6 +19,10 @@ _FACT = re.compile(
     r"| *(?:\* \[new branch\]|\+? ?[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}) +\S+ +-> (?!origin/)"
     r"|Everything up-to-date|https://\S+/(?:pull|merge_requests)/\d+$)"
 )
+_PRINTS_THE_BRANCH = re.compile(
+    r"\S+ (?:\w+ -l?c )?(?:cd \S+ && )?git (?:branch --show-current|rev-parse --abbrev-ref HEAD)"
+)
+_NAME = re.compile(r"[\w./-]{1,200}")
 _MODIFIED = re.compile(r"^(?:\t(?:modified|new file): +|[ MA][MA] |[MA]  )(\S+)$", re.MULTILINE)
 _NUMBER = re.compile(r"(?:#|\bid\W{1,4}|Id=)(\w{1,40})", re.IGNORECASE)
 _LABEL_OF_STATUS = {"in_progress": markers.DOING, "completed": markers.FINISHED, "done": markers.FINISHED}
@@ -60,17 +65,15 @@ def _version_control(document: Document, events: dict[int, Event], carried: dict
         if result >= 0 and call.action in ("run", "check") and not is_trial and _VERSION_CONTROL.search(call.script):
             for position in document.spans[result]:
                 text = document.fragments[position].text
+                if text.startswith("## ") and " status" not in call.script:  # a heading in a message
+                    continue
                 if len(text) <= _LONGEST_FACT and "\n" not in text and (fact := _FACT.match(text)):
                     if fact["commit"] and "--amend" in call.script:
                         found.pop(max((p for p in found if found[p] == markers.COMMIT), default=-1), "")
                     found[position] = next(name for name, value in fact.groupdict().items() if value)
-            if (
-                call.script.count("git ") == 1
-                and "--show-current" in call.script
-                and event.outcome == "done"
-                and event.line >= 0
-            ):
-                found[event.line] = markers.BRANCH
+            if _PRINTS_THE_BRANCH.match(call.script) and not event.has_errors:
+                words = (p for p in document.spans[result] if _NAME.fullmatch(document.fragments[p].text))
+                found |= dict.fromkeys(islice(words, 1), markers.BRANCH)
     texts = {at: document.fragments[at].text for at in found}
     last = {label: at for at, label in found.items() if not texts[at].startswith("https://")}
     switch = max((at for at, text in texts.items() if text.startswith("Switched")), default=-1)

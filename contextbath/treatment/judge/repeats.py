@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from contextbath.treatment.markers import GAP
-from contextbath.treatment.model import NOTE_PARTS, Document
+from contextbath.treatment.model import NOTE_PARTS, Document, is_sent_again
 
 _SHORTEST_DUPLICATE = 8
 
@@ -12,8 +12,11 @@ def repeats(document: Document) -> tuple[dict[int, int], dict[int, int]]:
     """The copy that stands for each duplicate, and the last copy of each sentence that recurs in another turn."""
     copies: dict[Hashable, list[int]] = {}
     turns, turn = [], 0
-    for source, span in zip(document.sources, document.spans, strict=True):
-        turn += source[1:3] == ("person", "prose")
+    is_resent = False
+    for at, (source, span) in enumerate(zip(document.sources, document.spans, strict=True)):
+        if source[1:3] == ("person", "prose"):
+            turn += not is_resent
+            is_resent = is_sent_again(document.sources, at)
         turns.append(turn)
         for position in span if source.part in NOTE_PARTS else ():
             text, form = document.fragments[position][3:5]

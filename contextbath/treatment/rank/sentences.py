@@ -96,7 +96,7 @@ class Sentences:
             document.fragments[position].text,
             position + 1 == document.spans[document.fragments[position].source].stop,
         )
-        return kind == "narration" or (
+        return kind in ("narration", "guess", "next") or (
             kind == "note" and ((is_last and text[-1] == ":") or bool(_ANNOUNCEMENT.match(text)))
         )
 

@@ -52,6 +52,9 @@ class Handover(Briefing):
             for at, event in analysis.events.items()
             if at > last_said and event.call.action in ("edit", "write", "run")
         ][-2:]
+        # After "let me run the tests", their outcome reads better in its place than above it.
+        since = [at for at in analysis.events if at > last_said]
+        self._announced = since if len(since) == 1 and document.sources[last_said].speaker == "agent" else []
         for at, event in analysis.events.items():
             self._place_call(at, event, matters=at in retries or at in untold, is_in_hand=at in failures[-1:])
         is_telling = [at in failures or at > analysis.state.last_edit for at in analysis.state.checks[:-2]] + [True] * 2
@@ -109,7 +112,9 @@ class Handover(Briefing):
         if not event.outcome or not (is_check or is_deed or event.outcome in ("failed", "refused") or head.section):
             return
         standing = place(markers.STANDING, _LABELS.index("check"), at, self.call_line)
-        self.places[position] = standing if is_check else self._in_order(at, self.call_line)
+        self.places[position] = (
+            standing if is_check and at not in self._announced else self._in_order(at, self.call_line)
+        )
         if not head.section:
             is_dated = is_check and at < state.last_edit
             patched = event.call.commands if head.text == head.tool and event.call.action == "edit" else ()

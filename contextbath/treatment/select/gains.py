@@ -14,7 +14,7 @@ from contextbath.treatment.rank.table import Real
 from contextbath.treatment.render.layout import Layout
 
 # A service answers with the records that its next call takes. JSON from these tools is only text.
-_SHELL = re.compile(r"bash|shell|exec|terminal|command|stdin|patch|read|agent|task|paste", re.IGNORECASE)
+_SHELL = re.compile(r"bash|shell|exec|terminal|command|stdin|patch|read|agent|task|paste|toolsearch", re.IGNORECASE)
 # This only bounds the work.
 _MOST_PATHS = 120
 

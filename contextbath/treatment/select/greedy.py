@@ -1,5 +1,6 @@
 """One pass: the pinned, then the reserves, then everything else by gain for its length."""
 
+import re
 from itertools import islice
 
 import numpy as np
@@ -21,6 +22,7 @@ _MOST_MISSES = 40
 _ROUND, _FIRST_LOOKS, _MORE_LOOKS = 0.3, 16, 1.25
 # An offer whose priority is this near to its forecast is taken at once, which saves most of the second looks.
 _NEAR = 0.85
+_WORD = re.compile(r"[^\s()\[\]{};,]")
 
 
 class Greedy:
@@ -96,6 +98,10 @@ class Greedy:
             self._list(number)
             return 0
         members = self._units.members(offer)
+        if not any(
+            _WORD.search(self._worth.timeline.texts[member]) for member in members
+        ):  # a closing bracket would fit any gap
+            return 0
         group = self._needs.group(members if len(members) > 1 else self._led(members[0]), kept)
         if not group or (priority := self._gains.priority(group, kept)) < bar:
             return priority if group else 0

@@ -41,8 +41,9 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
     yield opening[:1] + best(opening), settings.opening, True
     pastes = [at for at in everyone[max(0, document.latest - 1) :] if document.sources[at].part == "paste"]
     pasted = [position for at in pastes for position in document.spans[at] if density[position] > 0]
-    yield best(latest) + best(pasted), settings.latest, False
+    yield latest[:1] + best(latest) + best(pasted), settings.latest, False
     yield layout.standing, settings.state, True
+    yield _errors_in_hand(layout, worth), settings.errors, False
     agents = [at for at in everyone if document.sources[at][1:3] == ("agent", "prose")]
     report = (
         [at for at in agents if at < document.latest][-1:]
@@ -56,11 +57,16 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
     yield list(chain(*chain(*zip_longest(announced, just_changed, fillvalue=[])))), settings.progress, False
     ruled = [position for position in said(everyone) if verdicts[position].kind in ("constraint", "decision")]
     yield best(ruled), settings.decisions, False
-    typed = [
-        at for at in everyone if document.sources[at].speaker == "person" and len(document.spans[at]) <= settings.typed
-    ]
+    persons = [at for at in everyone if document.sources[at].speaker == "person"]
+    typed = [at for at in persons if len(document.spans[at]) <= settings.typed]
     orders = [position for position in ruled if document.source_of(position).speaker == "person"]
-    yield best(orders) + best(said(typed)), settings.person, False
+    # A long message of the person's often ends in what they want to know.
+    asked = [
+        at
+        for at in said(persons)
+        if at + 1 == document.spans[document.fragments[at].source].stop and document.fragments[at].text[-1] == "?"
+    ]
+    yield best(orders) + best(said(typed) + asked), settings.person, False
 
 
 def _unreported_edits(layout: Layout, agents: list[int]) -> list[int]:
@@ -71,3 +77,13 @@ def _unreported_edits(layout: Layout, agents: list[int]) -> list[int]:
     edits = (at for at, event in events.items() if event.call.action in ("edit", "write") and not event.call.setback)
     before = (agents[index - 1] for at in edits if (index := bisect(agents, at)))
     return [at for at in dict.fromkeys(before) if at > document.latest]
+
+
+def _errors_in_hand(layout: Layout, worth: Worth) -> list[int]:
+    """The errors of the last check, if it failed since the latest request and nothing was edited after it."""
+    document, state = layout.document, layout.analysis.state
+    at = max(state.checks, default=-1)
+    if at < max(0, document.latest, state.last_edit) or (event := layout.analysis.events[at]).outcome != "failed":
+        return []
+    lines = document.spans[event.call.result] if event.call.result >= 0 else range(0)
+    return [line for line in lines if layout.analysis.verdicts[line].kind == "error" and worth.values[line]]

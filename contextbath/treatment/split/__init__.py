@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 
 from contextbath.rulesets.cues import Lexicon
 from contextbath.treatment import markers
-from contextbath.treatment.model import Document, Fragment, Source
+from contextbath.treatment.model import Document, Fragment, Source, is_sent_again
 from contextbath.treatment.split.lines import blocks, carried_lines, cut, lines
 from contextbath.treatment.split.prose import sentences, unmarked
 from contextbath.treatment.split.records import is_json, pairs
@@ -69,7 +69,8 @@ def _requests(
         return not all(is_courtesy(text, lexicon.read(text), lexicon) for text in texts)
 
     def is_task(at: int) -> bool:
-        return is_request(at) and not sources[at].text.lstrip().startswith("<command-args>")
+        is_command = sources[at].text.lstrip().startswith("<command-args>")
+        return is_request(at) and not is_command and not is_sent_again(sources, at)
 
     positions = range(len(sources))
     latest = next(filter(is_request, reversed(positions)), -1)

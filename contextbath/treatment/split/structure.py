@@ -58,6 +58,8 @@ def prose_parents(text: str, rows: Sequence[Row]) -> list[int]:
         while outline and outline[-1][0] >= depth:
             outline.pop()
         parents[at] = outline[-1][1] if outline else headings[-1][1] if headings else -1
+        if at + 1 == len(rows) and not (outline or follows) and form == "sentence" and line.endswith("?"):
+            parents[at] = -1  # a closing question is about the whole message, and not its last section
         if edge := form == "code" and FENCE.match(line):
             at = _fenced(text, rows, at, edge[1], parents)
             continue
