@@ -7,6 +7,8 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from rapidfuzz.distance import OSA
+
 from contextbath.errors import InputError, unknown_name
 
 Json = dict[str, Any]
@@ -58,16 +60,7 @@ def meant_key(key: object, names: Iterable[str]) -> str | None:
 
 def _is_near(typed: str, name: str, slips: int) -> bool:
     """Within `slips` letters added, dropped, changed or swapped."""
-    if typed == name:
-        return True
-    if not slips or abs(len(typed) - len(name)) > slips:
-        return False
-    if typed[:1] == name[:1]:
-        return _is_near(typed[1:], name[1:], slips)
-    rests = [(typed[1:], name), (typed, name[1:]), (typed[1:], name[1:])]
-    if typed[:2] == name[1::-1]:
-        rests.append((typed[2:], name[2:]))
-    return any(_is_near(left, right, slips - 1) for left, right in rests)
+    return OSA.distance(typed, name, score_cutoff=slips) <= slips
 
 
 def respell_and_carry(data: Mapping[Any, Any], names: Collection[str], what: str) -> tuple[Json, Json]:
