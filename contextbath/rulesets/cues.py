@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from contextbath.rulesets.stems import stemmer
+
 _FOLDER = Path(__file__).with_name("languages")
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _ASCII_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
@@ -86,6 +88,9 @@ class Lexicon:
     def content_words(self, reading: Reading) -> list[str]:
         common = self.function_words[reading.language]
         return [word for word in reading.words if word not in common]
+
+    def content_stems(self, reading: Reading) -> list[str]:
+        return list(map(stemmer(reading.language), self.content_words(reading)))
 
     def _language(self, words: list[str], guess: str) -> str:
         most = len(self.function_words[guess].intersection(words))

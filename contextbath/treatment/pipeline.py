@@ -89,7 +89,7 @@ def analyse(request: Request, rules: Ruleset, room: int | None = None, earlier: 
     state = join.join_files(earlier, document, events, read_state(document, events))
     keeps_meaning = rules.layout != "plain"  # the baseline judges each sentence alone
     replies = find_replies(document, judged.readings) if keeps_meaning else {}
-    closers = find_closers(judged.notes, lexicon, with_relapses=keeps_meaning)
+    closers = find_closers(judged.notes, lexicon, keeps_meaning)
     links = settle(document, judged, join.join_links(earlier, find_links(judged.notes, rules)), lexicon)
     verdicts = revise(document, judged.verdicts, links, closers, hands_on_kind=keeps_meaning)
     return Analysis(document, verdicts, judged.notes, judged.readings, links, closers, replies, events, state)

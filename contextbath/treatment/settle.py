@@ -14,7 +14,6 @@ RETIRED_KINDS = frozenset({"superseded", "refuted"})
 _OWN_KINDS = RETIRED_KINDS | {"decision", "constraint", "question", "guess"}
 _TAKES_BACK = frozenset({"retraction", "instead_of", "alternative", "revert", "withdrawal", "dropped", "hesitation"})
 _SAYS_IT_CHANGED = _TAKES_BACK | {"change", "resize", "present", "cleared", "gives_up_next", "gives_up_previous"}
-_STEM = 5
 
 
 def settle(document: Document, judged: Judged, found: list[Link], lexicon: Lexicon) -> list[Link]:
@@ -105,7 +104,7 @@ class _Authority:
     def _leans_on(self, new: int, old: int) -> bool:
         """It leaves more of the subject unsaid than it repeats: "no, make it 60"."""
         before, after = (
-            {word[:_STEM] for word in self._lexicon.content_words(reading) if not word[0].isdigit()}
+            {stem for stem in self._lexicon.content_stems(reading) if not stem[0].isdigit()}
             for reading in (self._readings[old], self._readings[new])
         )
         return 2 * len(before & after) < len(before) - 1 or not before & after

@@ -6,17 +6,20 @@ from contextbath.rulesets.cues import Lexicon
 from contextbath.treatment.judge.notes import Note
 
 _MOST_OPEN_NOTES_A_WORD = 8
-_STEM = 5
+# The plain baseline knows no grammar: it compares words by their first letters.
+_FIRST_LETTERS = 5
 
 
-def find_closers(notes: list[Note], lexicon: Lexicon, with_relapses: bool) -> dict[int, int]:
+def find_closers(notes: list[Note], lexicon: Lexicon, keeps_meaning: bool) -> dict[int, int]:
     """For each note whose status a later one changed, the position of that one."""
-    stems = {note.position: _stems(note, lexicon) for note in notes}
-    return (_relapses(notes, stems) if with_relapses else {}) | _by_wording(notes, stems) | _by_turn(notes)
+    stems = {note.position: _stems(note, lexicon, keeps_meaning) for note in notes}
+    return (_relapses(notes, stems) if keeps_meaning else {}) | _by_wording(notes, stems) | _by_turn(notes)
 
 
-def _stems(note: Note, lexicon: Lexicon) -> list[str]:
-    return list(dict.fromkeys([word[:_STEM].rstrip("s") for word in lexicon.content_words(note.reading)]))
+def _stems(note: Note, lexicon: Lexicon, keeps_meaning: bool) -> list[str]:
+    if keeps_meaning:
+        return list(dict.fromkeys(lexicon.content_stems(note.reading)))
+    return list(dict.fromkeys([word[:_FIRST_LETTERS].rstrip("s") for word in lexicon.content_words(note.reading)]))
 
 
 def _by_turn(notes: list[Note]) -> dict[int, int]:

@@ -15,7 +15,7 @@ from contextbath.treatment.rank.table import Real, Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
 from contextbath.treatment.wording import has_literal, has_name_or_number
 
-_STEM, _LAST_MESSAGES = 6, 3
+_LAST_MESSAGES = 3
 _STEP_NUMBER = re.compile(r"[\s*]*+\d{1,2}[.)]\s")
 _ANNOUNCEMENT = re.compile(r"(?:Now,? )?I['’](?:m \w+ing|ll) ")
 
@@ -24,7 +24,7 @@ class Sentences:
     def __init__(self, analysis: Analysis, timeline: Timeline, lexicon: Lexicon) -> None:
         self._analysis, self._timeline = analysis, timeline
         document, readings = analysis.document, analysis.readings
-        stems = {at: dict.fromkeys([word[:_STEM] for word in lexicon.content_words(r)]) for at, r in readings.items()}
+        stems = {at: dict.fromkeys(lexicon.content_stems(reading)) for at, reading in readings.items()}
         spread = Counter(chain.from_iterable(stems.values()))
         rarity = {count: round(math.log1p(len(readings) / count), 3) for count in set(spread.values())}
         self.stems = {at: {stem: rarity[spread[stem]] for stem in own} for at, own in stems.items()}

@@ -9,11 +9,10 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from contextbath.rulesets.cues import FUNCTION_WORDS, known_languages, language_cues
+from contextbath.rulesets.stems import stemmer
 
 PAUSE = ","
 _TOKEN = re.compile(r"[^\W_]+(?:['’][^\W_]+)?|[,;:!?.](?![^\s*])|[—–]|(?<= )-(?= )")
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
-_STEM_LETTERS = 12
 
 
 class Wording(NamedTuple):
@@ -40,6 +39,7 @@ class Language:
         self.function_words = frozenset(map(_plain, language_cues(name)[FUNCTION_WORDS]))
         self._fillers = frozenset(map(_plain, cues.pop("filler"))) | {PAUSE}
         self._no_terms = self.function_words | self._fillers
+        self._stem = stemmer(name)
         self._tree = _Node()
         for cue, phrases in cues.items():
             for phrase in phrases:
@@ -63,10 +63,10 @@ class Language:
                 stop += 1
         if "courtesy" in cues:
             cues = {cue: phrase for cue, phrase in cues.items() if cue not in ("denial", "negation")}
-        return Wording(words, frozenset(map(_stem, set(words) - self._no_terms)), cues)
+        return Wording(words, frozenset(map(self._stem, set(words) - self._no_terms)), cues)
 
     def terms(self, text: str) -> frozenset[str]:
-        return frozenset(map(_stem, set(map(_plain, set(_TOKEN.findall(text)))) - self._no_terms))
+        return frozenset(map(self._stem, set(map(_plain, set(_TOKEN.findall(text)))) - self._no_terms))
 
 
 def _quoted(written: list[str], at: int, stop: int) -> str:
@@ -93,8 +93,3 @@ def _plain(token: str) -> str:
     if token.isascii() and token.isalnum():
         return token.lower()
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", token.lower()))) or PAUSE
-
-
-@functools.lru_cache(maxsize=1 << 15)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)[:_STEM_LETTERS] if len(word) < _STEM_LETTERS else word
