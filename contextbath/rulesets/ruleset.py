@@ -15,7 +15,17 @@ from contextbath.errors import InputError, describe, unknown_name
 from contextbath.files import PathLike, expanded, naming, read_text, write_atomically
 from contextbath.rulesets.cues import Lexicon, known_languages, language_cues, words_of
 from contextbath.rulesets.kinds import Weights
-from contextbath.rulesets.schema import LINK_RULES, OUTPUT_RULES, Budget, Links, Rule, Selection, Table, as_list
+from contextbath.rulesets.schema import (
+    LINK_RULES,
+    OUTPUT_RULES,
+    RETIRED_LINK_RULES,
+    Budget,
+    Links,
+    Rule,
+    Selection,
+    Table,
+    as_list,
+)
 from contextbath.values import Json, parse_toml, respell
 
 FORMAT = 1
@@ -127,8 +137,8 @@ class Ruleset(Table):
         _refuse_unknown("cue", used_cues, built_in_cues | set(self.cues))
         _refuse_unknown("cue", self.cues, built_in_cues | set(used_cues))
         _refuse_unknown("output rule", self.output, OUTPUT_RULES)
-        _refuse_unknown("link rule", self.links.rules, LINK_RULES)
-        _refuse_unknown("rule in 'off'", self.off, self._all_rule_names())
+        _refuse_unknown("link rule", self.links.rules, LINK_RULES + RETIRED_LINK_RULES)
+        _refuse_unknown("rule in 'off'", self.off, [*self._all_rule_names(), *RETIRED_LINK_RULES])
         for phrases in (*self.cues.values(), *(rule.phrases for rule in self.rules)):
             if wordless := [phrase for phrase in phrases if not words_of(phrase)]:
                 raise ValueError(f"the phrase {wordless[0]!r} holds no word; use a rule with a pattern")

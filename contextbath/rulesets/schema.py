@@ -24,8 +24,10 @@ LINK_RULES = (
     *("no-longer", "disproved", "different-values"),
     *("named-choice", "restated", "changed-instruction", "other-cause", "afterthought", "changed-slot"),
     *("learned-correction", "learned-contradiction"),
-    *("declined-proposal", "only-asked", "same-value", "other-scope", "addition", "confirmation", "embeddings"),
+    *("declined-proposal", "only-asked", "other-scope", "addition", "embeddings"),
 )
+# Released rule sets may name these. They do nothing.
+RETIRED_LINK_RULES = ("same-value", "confirmation")
 
 
 class Table(BaseModel):
@@ -80,7 +82,7 @@ class Links(Table):
     likely: Share = 1
     contradiction: Share = 1
     weights: str = ""
-    """The learned scorer: a built-in name or a file."""
+    """The link model: a built-in name or a file."""
     embeddings: str = ""
     """A hub model or a folder."""
 

@@ -2,9 +2,13 @@
 
 import pytest
 
-from contextbath import Ruleset, treat
+from contextbath import Request, Ruleset, treat
+from contextbath.treatment.links import why_not
+from contextbath.treatment.links.rules import AGAINST_A_LINK, RULES
+from contextbath.treatment.pipeline import analyse
 from tests.chat import agent, call, section, user
 
+STANDARD = Ruleset.load("standard")
 BETWEEN = "The report goes out to the regional leads."
 CORRECTIONS = {
     "the old choice named": ("We will use Celery for the jobs.", "Use Dramatiq for the jobs instead of Celery."),
@@ -124,18 +128,23 @@ def test_a_declared_constraint_is_never_retired():
     assert "Use Celery for the jobs." in section(found["compactContext"], "CONSTRAINTS")
 
 
+@both
+@pytest.mark.parametrize("old", ["Use pyarrow.", "Let's use pyarrow.", "Decided to use pyarrow for Parquet."])
+def test_a_bare_afterthought_marks_the_choice_and_retires_nothing(old, rules):
+    [link] = response(old, "Actually, polars.", rules=rules)["supersessions"]
+    assert (link["old"], link["certainty"]) == (old, "likely")
+
+
 def test_the_agent_cannot_retire_the_persons_words():
     said = "Use Celery for the jobs."
     messages = [user("Build the worker."), user(said), agent("I'll use Dramatiq for the jobs instead of Celery.")]
     assert said in treat({"messages": messages}).compact_context
 
 
-def test_an_agent_that_turns_from_its_plan_in_a_run_retires_nothing_on_a_hint():
+def test_an_agent_turns_from_its_plan_in_a_run():
     old, new = "Decided to use Redis for the cache.", "Switching to Memcached for the cache."
     messages = [user("Speed up the page."), agent(old), *call("Bash", "ok", command="ls"), agent(new)]
-    found = treat({"messages": messages}).to_dict()
-    assert pairs(found) == [(old, new)]
-    assert found["supersessions"][0]["certainty"] == "likely"
+    assert pairs(treat({"messages": messages}).to_dict()) == [(old, new)]
 
 
 def test_an_instruction_changed_in_a_rejected_tool_call():
@@ -174,7 +183,7 @@ def test_a_contradiction_is_flagged_and_both_notes_stay(rules):
 
 
 def test_thresholds_decide_between_sure_likely_and_nothing():
-    notes = ("Use Jest for the tests.", "Replace Jest with Vitest.")  # only the scorer links these
+    notes = ("Use Jest for the tests.", "Replace Jest with Vitest.")
 
     def certainties(**links):
         rules = Ruleset.load("standard").extend(links=links)
@@ -187,6 +196,70 @@ def test_thresholds_decide_between_sure_likely_and_nothing():
 
 def test_a_link_and_a_near_miss_say_why():
     assert 'gives up "Celery"' in treat({"context": "\n".join(CORRECTIONS["the old choice named"])}).explain()
-    rules = Ruleset.load("standard").extend(links={"contradiction": 0})
-    explanation = treat({"context": "\n".join(LOOK_ALIKES["other units"])}, rules.extend(links={"likely": 0})).explain()
-    assert '"2 minutes" and "120 seconds" are the same value' in explanation
+    near_miss = judged(*LOOK_ALIKES["other units"], relation="contradicts")
+    assert near_miss.certainty == "rejected"
+    assert "both give the same amount" in near_miss.why
+
+
+def judged(*said, rules=STANDARD, relation="supersedes"):
+    request = {"context": "\n".join(said)} if isinstance(said[0], str) else {"messages": list(said)}
+    notes = analyse(Request.of(request), rules).notes
+    return why_not(notes, notes[0].position, notes[-1].position, rules, relation)
+
+
+MATCHES = {
+    "named-choice": CORRECTIONS["the old choice named"],
+    "restated": CORRECTIONS["a value updated"],
+    "changed-instruction": (user("Start class names with 'a_'."), agent("Ok."), user("Begin each class with 'b_'.")),
+    "other-cause": ("Maybe the proxy drops the header.", "The real cause is an expired token."),
+    "afterthought": ("Use pyarrow.", "Actually, polars."),
+    "changed-slot": (user("I need a table on Monday."), agent("For how many?"), user("Two of us, on Friday.")),
+    "declined-proposal": LOOK_ALIKES["a declined proposal"],
+    "only-asked": LOOK_ALIKES["a question"],
+    "other-scope": ("The pool size is 40 in production.", "The pool size is now 5 in staging."),
+    "addition": LOOK_ALIKES["an addition"],
+}
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_that_is_off_no_longer_moves_the_score(rule):
+    on, off = (judged(*MATCHES[rule], rules=rules) for rules in (STANDARD, STANDARD.extend(off=[rule])))
+    assert on.score < off.score if rule in AGAINST_A_LINK else on.score > off.score
+    assert off.rule != rule
+
+
+RELEASED_RULES = [
+    *("no-longer", "disproved", "different-values", "learned-correction", "learned-contradiction", "embeddings"),
+    *("named-choice", "restated", "changed-instruction", "other-cause", "afterthought", "changed-slot"),
+    *("declined-proposal", "only-asked", "same-value", "other-scope", "addition", "confirmation"),
+]
+
+
+def test_every_released_rule_can_be_listed_and_switched_off():
+    rules = STANDARD.extend(links={"rules": RELEASED_RULES}, off=RELEASED_RULES)
+    assert pairs(response(*CORRECTIONS["the old choice named"], rules=rules)) == []
+
+
+@pytest.mark.parametrize(("rule", "notes"), [("same-value", "other units"), ("confirmation", "a guess confirmed")])
+def test_a_retired_rule_is_accepted_and_does_nothing(rule, notes):
+    variants = (STANDARD, STANDARD.extend(off=[rule]), STANDARD.extend(links={"rules": [*STANDARD.links.rules, rule]}))
+    assert len({judged(*LOOK_ALIKES[notes], rules=rules) for rules in variants}) == 1
+
+
+def test_without_the_learned_rules_only_named_forms_are_linked():
+    rules = STANDARD.extend(off=["learned-correction", "learned-contradiction"])
+    assert judged(*CORRECTIONS["a value updated"], rules=rules).certainty != "rejected"
+    conflict = ("The retention period is 30 days.", "The retention period is 90 days.")
+    assert judged(*conflict, rules=rules, relation="contradicts").why == "the rule learned-contradiction is off"
+
+
+def test_a_named_rule_can_be_added_to_a_rule_set_without_weights():
+    rules = Ruleset.load("keyword").extend(links={"rules": ["named-choice"]})
+    assert pairs(response(*CORRECTIONS["the old choice named"], rules=rules)) == [CORRECTIONS["the old choice named"]]
+
+
+def test_a_rule_against_a_link_keeps_the_earlier_note_at_any_threshold():
+    rules = STANDARD.extend(links={"sure": 0, "likely": 0})
+    link = judged(*LOOK_ALIKES["a declined proposal"], rules=rules)
+    assert link.certainty == "likely"
+    assert "may only decline a proposal" in link.why

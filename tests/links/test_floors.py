@@ -1,4 +1,7 @@
-"""The floors for links on outside corpora, by the outside yardstick."""
+"""The floors for links on outside corpora, by the outside yardstick.
+
+The weights were fitted on `rule-updates` and `bookings` too. benchmarks/link_weights.py gives their held-out figures.
+"""
 
 import pytest
 
@@ -11,6 +14,9 @@ FLOORS = {
     ("working-notes", "contradictionPrecision"): (80, 80),
     ("rule-updates", "correctionRecall"): (70, 75),
     ("bookings", "correctionRecall"): (50, 55),
+    ("working-notes", "mustKeep"): (97, 97),
+    ("rule-updates", "mustKeep"): (92, 92),
+    ("bookings", "mustKeep"): (98, 98),
 }
 RULES = ("standard", "semantic")
 

@@ -54,8 +54,8 @@ def test_a_person_corrects_themselves_in_a_long_run():
 
 @pytest.mark.parametrize("request_", [{"context": "\n".join(RECORDS)}, run()])
 def test_few_notes_are_read_into_claims(monkeypatch, request_):
-    found, read, original = notes_of(request_), [], claims._read_claim
-    monkeypatch.setattr(claims, "_read_claim", lambda note, *rest: read.append(note) or original(note, *rest))
+    found, read, original = notes_of(request_), [], claims.read_claim
+    monkeypatch.setattr(claims, "read_claim", lambda note, *rest: read.append(note) or original(note, *rest))
     find_links(found, RULES)
     assert len(read) < len(found) / 10
 

@@ -7,7 +7,7 @@ from contextbath.cli.flags import RULES_HELP, add_size_limit
 from contextbath.cli.outputs import refuse_overwrite, say_written
 from contextbath.readers import stream_cases
 
-SUMMARY = "Refit the link scorer on labelled cases, and write its weights."
+SUMMARY = "Adjust the link model to labelled cases, and write its weights."
 
 
 def add_flags(command: ArgumentParser) -> None:

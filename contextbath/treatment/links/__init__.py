@@ -13,7 +13,7 @@ def find_links(notes: list[Note], rules: Ruleset) -> list[Link]:
     """Links, then near misses. `settle` then holds them to the promises."""
     notes = notes[-MOST_NOTES:]
     links = keyword_links(notes, rules)
-    return links + Linker(notes, rules).links() if any(map(rules.uses, LINKING_RULES)) else links
+    return links + Linker(notes, rules).links() if notes[1:] and any(map(rules.uses, LINKING_RULES)) else links
 
 
 def why_not(

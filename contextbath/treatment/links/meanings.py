@@ -6,15 +6,16 @@ import unicodedata
 from importlib.resources import files
 from typing import Any
 
+from contextbath.rulesets.stems import stemmer
+
 _LONGEST_STEM = 6
-_SHORTEST_STEM = 3
 _RELATIONS = ("alternatives", "opposites", "settings", "subjects")
 
 
 class Meanings:
-    """The tables in a language's `meanings` folder. A language without one still has digits and whole words."""
+    """The tables in a language's `meanings` folder. A language without one still has digits and stems."""
 
-    def __init__(self, table: dict[str, Any]) -> None:
+    def __init__(self, language: str, table: dict[str, Any]) -> None:
         self.decimal_mark: str = table.get("decimal_mark", ".")
         self.modifier_offset: int = table.get("modifier_offset", -1)
         self.numbers: dict[str, float] = table.get("numbers", {})
@@ -47,33 +48,27 @@ class Meanings:
             self.numbers, self.periods, self.clock_words, self.months, self.weekdays, self.near_days, self.articles
         )
 
-        self._suffixes: dict[str, list[str]] = {}
-        """By their last letter."""
-        for suffix in table.get("suffixes", ()):
-            self._suffixes.setdefault(suffix[-1], []).append(suffix)
+        self._snowball = stemmer(language)
         self._synonyms: dict[str, str] = {}
-        groups = [[self.stem(word) for word in group.split()] for group in table.get("synonyms", ())]
+        groups = [[self._stem(word) for word in group.split()] for group in table.get("synonyms", ())]
         self._synonyms = {root: group[0] for group in groups for root in group}
+        self.stem = functools.lru_cache(maxsize=32_768)(self._stem)
         self.groups: dict[str, list[tuple[str, int]]] = {}
         """For a stem, each group that it is in, as the relation and the group's number."""
         for relation in _RELATIONS:
             for number, group in enumerate(table.get(relation, ())):
                 for stem in dict.fromkeys(map(self.stem, group.split())):
                     self.groups.setdefault(stem, []).append((relation, number))
+        self.things = {stem for stem, groups in self.groups.items() if any(name == "subjects" for name, _ in groups)}
 
-    def stem(self, word: str) -> str:
-        if not (word.isascii() and word.isalpha()):
-            letters = unicodedata.normalize("NFD", word.partition("'")[0])
-            word = letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))
-            if not word.isalpha():
-                return self._synonyms.get(word, word)
-        for suffix in self._suffixes.get(word[-1], ()):
-            if word.endswith(suffix) and len(word) - len(suffix) >= _SHORTEST_STEM:
-                word = word[: -len(suffix)]
-                break
-        if len(word) > _SHORTEST_STEM and word[-1] == word[-2]:
-            word = word[:-1]
-        return self._synonyms.get(root := word[:_LONGEST_STEM], root)
+    def _stem(self, word: str) -> str:
+        """Snowball's, without accents, and cut short so that "config" meets "configuration"."""
+        root = word.partition("'")[0]
+        root = self._snowball(root) if root.isalpha() else root
+        if not root.isascii():
+            root = "".join(c for c in unicodedata.normalize("NFD", root) if not unicodedata.combining(c))
+        root = root[:_LONGEST_STEM] if root.isalpha() else root
+        return self._synonyms.get(root, root)
 
 
 @functools.cache
@@ -81,7 +76,7 @@ def meanings_of(language: str) -> Meanings:
     folder = files("contextbath.rulesets") / "languages" / language / "meanings"
     paths = [path for path in (folder / "values.toml", folder / "words.toml") if path.is_file()]
     tables = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths)
-    return Meanings({key: value for table in tables for key, value in table.items()})
+    return Meanings(language, {key: value for table in tables for key, value in table.items()})
 
 
 def _numbered(entries: list[str]) -> dict[str, int]:
