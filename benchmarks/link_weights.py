@@ -31,7 +31,7 @@ _PLAIN_FORMS = {
     "restated=value, signal=weak": 2.0,
     "restated=opposite, signal=weak": 2.0,
     "other-cause=diagnosis of another, latest of its act=True": 5.0,
-    "difference=given up, old kind=decision": 1.2,
+    "difference=given up, old kind=decision": 2.0,
     "afterthought=choice, signal=weak": 2.5,
     "afterthought=choice, nearest of its form=True": 0.5,
 }
