@@ -58,7 +58,7 @@ class Treatment(Record):
         return treat(part, self.rules, budget, self.tokenizer)
 
     def _repr_html_(self) -> str:
-        return view.side_by_side(view.headline(self), list(self.fragments()), self.compact_context)
+        return view.side_by_side(view.headline(self), list(self.fragments()), self.compact_context, self.rules)
 
 
 def treat(

@@ -1,78 +1,125 @@
-"""Show a treatment: the input coloured by fate beside the compact text, and the same as plain text."""
+"""Show a treatment: each line of the input with its fate and reason, beside the compact text. Also as plain text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from html import escape
-from itertools import groupby
+from itertools import groupby, islice
 
+from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.model import Entry
 from contextbath.treatment.record import Record
+from contextbath.treatment.render.reasons import FATES, has_value, reason
 
-# Okabe and Ito's blue, orange and vermilion. Fate also shows in a sign, for print and for the colour-blind.
+# Okabe and Ito's blue, orange and vermilion. Fate also shows in a sign and a word, for print and the colour-blind.
 FATE_COLOURS = {"keep": "#0072B2", "archive": "#E69F00", "discard": "#D55E00"}
 _SIGNS = {"keep": "●", "archive": "○", "discard": "×"}
-_LONGEST_RUN, _MOST_LINES, _LONGEST_LINE, _LONGEST_TEXT = 8, 600, 400, 60_000
+_KEY = {"keep": "kept", "archive": "archived: left out, but can be fetched", "discard": "discarded: of no further use"}
+_SPEAKERS = {"person": "The person", "agent": "The agent", "notes": "Notes", "summary": "An earlier summary"}
+_TOOLS = {"paste": "Pasted text", "harness": "The program that runs the agent", "": "Tool output"}
+_EXAMPLES = {"keep": 6, "archive": 2, "discard": 2}
+_MOST_DETAILED_ROWS, _MOST_ROWS, _LONGEST_LINE, _LONGEST_TEXT = 300, 2000, 400, 60_000
 _STYLE = (
-    ".cb{font:14px/1.45 system-ui,sans-serif;color:#1a1a1a;background:#fff;padding:8px;text-align:left}"
-    ".cb-panes{display:grid;grid-template-columns:1fr 1fr;gap:16px;margin-top:8px}"
-    ".cb-pane{min-width:0;max-height:640px;overflow:auto;border:1px solid #d0d4d9;border-radius:4px}"
+    ".cb{font:14px/1.45 system-ui,sans-serif;color:#1a1a1a;background:#fff;padding:8px;text-align:left;"
+    "overflow-wrap:anywhere}"
+    ".cb-panes{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr));gap:16px;margin-top:8px}"
+    ".cb-pane{min-width:0;max-height:720px;overflow:auto;border:1px solid #d0d4d9;border-radius:4px}"
     ".cb .cb-pane>b{display:block;padding:6px 8px;background:#f1f3f5;position:sticky;top:0}"
-    ".cb .cb-line,.cb pre{font:12.5px/1.45 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;"
-    "overflow-wrap:anywhere;word-break:normal;margin:0;padding:1px 8px;color:#1a1a1a}"
-    ".cb pre{background:#fff;padding:6px 8px}"
-    ".cb small{float:right;color:#555;padding-left:8px;font-family:system-ui,sans-serif}"
-    ".cb-key{padding:1px 8px;margin-right:6px}.cb-discard span{text-decoration:line-through #0006}"
+    ".cb .cb-line span,.cb .cb-panes .cb-pane pre{font:12.5px/1.45 ui-monospace,Menlo,Consolas,monospace;"
+    "white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal;margin:0;color:#1a1a1a}"
+    ".cb .cb-panes .cb-pane pre{background:#fff;padding:6px 8px}"
+    ".cb-line{padding:3px 8px;border-bottom:1px solid #fff}.cb-line>i,.cb-line>span{display:block}"
+    ".cb .cb-line small{display:block;font-size:12.5px;line-height:1.35;color:#444}"
+    ".cb-speaker{padding:6px 8px 2px;font-weight:600;font-size:13px}"
+    ".cb-key{display:inline-block;padding:1px 8px;margin:4px 6px 0 0}"
+    ".cb-discard span{text-decoration:line-through #0006}"
 ) + "".join(f".cb-{fate}{{background:{hue}22;border-left:4px solid {hue}}}" for fate, hue in FATE_COLOURS.items())
 
 
 def headline(treatment: Record) -> str:
-    change = f"{abs(treatment.reduction):.0%} {'fewer' if treatment.reduction >= 0 else 'more'}"
-    counts = f"{treatment.tokens_before:,} → {treatment.tokens_after:,} tokens"
-    return f"{treatment.rules.name}: {counts} ({change}), counted with {treatment.tokenizer}"
+    return f"{treatment.rules.name}: {change(treatment.tokens_before, treatment.tokens_after, treatment.tokenizer)}"
 
 
-def side_by_side(title: str, entries: Sequence[Entry], compact: str) -> str:
+def change(before: int, after: int, tokenizer: str) -> str:
+    share = f"{abs(1 - after / before) if before else 0:.0%} {'more' if 0 < before < after else 'fewer'}"
+    return f"{before:,} → {after:,} tokens ({share}), counted with {tokenizer}"
+
+
+def side_by_side(title: str, entries: Sequence[Entry], compact: str, rules: Ruleset | None = None) -> str:
+    key = "".join(f'<span class="cb-key cb-{fate}">{_SIGNS[fate]} {words}</span>' for fate, words in _KEY.items())
+    both = panes([("Before", fates(entries, rules)), ("After", verbatim(compact))])
+    return framed(f"<b>{escape(title)}</b><div>{key}</div>{both}")
+
+
+def framed(markup: str) -> str:
     """The classes keep MathJax from reading dollar signs in a transcript as mathematics."""
-    key = "".join(f'<span class="cb-key cb-{fate}">{sign} {fate}</span>' for fate, sign in _SIGNS.items())
-    shown = compact if len(compact) <= _LONGEST_TEXT else f"{compact[:_LONGEST_TEXT]}\n(and more)"
-    return (
-        f'<div class="cb tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style><b>{escape(title)}</b> &nbsp; {key}'
-        f'<div class="cb-panes"><div class="cb-pane"><b>Before</b>{"".join(_lines(entries))}</div>'
-        f'<div class="cb-pane"><b>After</b><pre>{escape(shown)}</pre></div></div></div>'
-    )
+    return f'<div class="cb tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{markup}</div>'
+
+
+def panes(titled: Sequence[tuple[str, str]]) -> str:
+    """Each title with its markup, in a row."""
+    row = "".join(f'<div class="cb-pane"><b>{escape(title)}</b>{markup}</div>' for title, markup in titled)
+    return f'<div class="cb-panes">{row}</div>'
+
+
+def verbatim(text: str) -> str:
+    shown = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}\n(and more)"
+    return f"<pre>{escape(shown)}</pre>"
+
+
+def fates(entries: Sequence[Entry], rules: Ruleset | None = None) -> str:
+    """Every sentence with its reason. Tool output is grouped by reason, and more coarsely where there is much."""
+    texts = {entry.id: entry.text for entry in entries if not _is_output(entry)}
+    why = partial(reason, texts=texts, rules=rules)
+    rows = list(islice(_rows(entries, why, is_brief=False), _MOST_DETAILED_ROWS + 1))
+    if len(rows) > _MOST_DETAILED_ROWS:
+        rows = list(islice(_rows(entries, why, is_brief=True), _MOST_ROWS + 1))
+    if len(rows) > _MOST_ROWS:
+        rows[-1] = '<div class="cb-line"><i>The rest is not shown here.</i></div>'
+    return "".join(rows)
 
 
 def explanation(treatment: Record) -> str:
     lines = [headline(treatment), ""]
-    weights = treatment.rules.weights.model_dump()
     for entry in treatment.fragments():
-        reason = f"{entry.rule}: {entry.evidence}" if entry.evidence else entry.rule
-        if entry.fate == "archive" and entry.kind in weights:
-            is_in_turns = (
-                entry.kind == "narration" and entry.speaker != "notes" and treatment.rules.layout == "handover"
-            )
-            has_value = weights[entry.kind] or is_in_turns
-            reason += f"; no room in the budget of {treatment.budget}" if has_value else "; its kind has the weight 0"
-        lines.append(f"{entry.fate:<8}{entry.id:<14} {entry.kind} ({reason})\n        {' '.join(entry.text.split())}")
+        why = f"{entry.rule}: {entry.evidence}" if entry.evidence else entry.rule
+        if entry.fate == "archive" and (is_wanted := has_value(entry, treatment.rules)) is not None:
+            why += f"; no room in the budget of {treatment.budget}" if is_wanted else "; its kind has the weight 0"
+        lines.append(f"{entry.fate:<8}{entry.id:<14} {entry.kind} ({why})\n        {' '.join(entry.text.split())}")
     for link in treatment.links:
         old, new = map(treatment.document.id_of, (link.old, link.new))
         lines.append(f"link    {new} {link.relation} {old}: {link.certainty} ({link.rule}: {link.why})")
     return "\n".join(lines)
 
 
-def _lines(entries: Iterable[Entry]) -> Iterator[str]:
-    """Long runs of tool lines with one fate are shortened, so that a page stays a page."""
-    shown = 0
-    for (fate, is_tool), group in groupby(entries, key=lambda entry: (entry.fate, bool(entry.tool))):
-        run = list(group)
-        head = run[: _LONGEST_RUN // 2] if is_tool and len(run) > _LONGEST_RUN else run[:_MOST_LINES]
-        for entry in head:
-            text = entry.text if len(entry.text) <= _LONGEST_LINE else f"{entry.text[:_LONGEST_LINE]}…"
-            tip = escape(f"{entry.id}, {entry.speaker}. {entry.rule}: {entry.evidence}")
-            kind = f"<small>{escape(entry.kind)}</small>"
-            yield f'<div class="cb-line cb-{fate}" title="{tip}">{kind}{_SIGNS[fate]} <span>{escape(text)}</span></div>'
-        if len(head) < len(run):
-            yield f'<div class="cb-line cb-{fate}"><i>and {len(run) - len(head):,} more</i></div>'
-        shown += len(head) + 1
-        if shown > _MOST_LINES:
-            yield '<div class="cb-line"><i>The rest is not shown here.</i></div>'
-            return
+def _rows(entries: Sequence[Entry], why: Callable[[Entry], str], is_brief: bool) -> Iterator[str]:
+    for who, stretch in groupby(entries, partial(_who, is_brief=is_brief)):
+        yield f'<div class="cb-speaker">{escape(who)}</div>'
+        alike: dict[object, list[Entry]] = {}
+        calls = 0
+        for at, entry in enumerate(stretch):
+            calls += entry.kind == "call" and not is_brief
+            shared = (entry.fate, entry.kind) if is_brief else (calls, entry.fate, why(entry))
+            alike.setdefault(shared if _is_output(entry) else at, []).append(entry)
+        for group in alike.values():
+            yield _row(group, 1 if is_brief else _EXAMPLES[group[0].fate], why(group[0]))
+
+
+def _row(group: list[Entry], examples: int, why: str) -> str:
+    fate, more = group[0].fate, len(group) - examples
+    texts = (f"{entry.text[:_LONGEST_LINE]}{'…' * (len(entry.text) > _LONGEST_LINE)}" for entry in group[:examples])
+    lines = "".join(f"<span>{escape(text)}</span>" for text in texts)
+    rest = f"<i>and {more:,} more like it</i>" * (more > 0)
+    verdict = f"<small><b>{_SIGNS[fate]} {FATES[fate]}:</b> {escape(why)}</small>"
+    return f'<div class="cb-line cb-{fate}">{lines}{rest}{verdict}</div>'
+
+
+def _is_output(entry: Entry) -> bool:
+    return bool(entry.tool) or entry.speaker not in _SPEAKERS
+
+
+def _who(entry: Entry, is_brief: bool) -> str:
+    if entry.rule == "pinned":
+        return "Goal and constraints"
+    if not _is_output(entry):
+        return _SPEAKERS[entry.speaker]
+    return _TOOLS.get(entry.tool) or ("Tool calls and their output" if is_brief else f"Tool: {entry.tool}")

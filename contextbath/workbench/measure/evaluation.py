@@ -14,6 +14,7 @@ from contextbath.cases import Case
 from contextbath.errors import InputError, unknown_name
 from contextbath.files import PathLike, expanded
 from contextbath.request import Request
+from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.model import Entry
 from contextbath.treatment.render.view import side_by_side
 from contextbath.values import Json
@@ -176,7 +177,7 @@ class Evaluation:
         table = table.reindex(columns=["keep", "archive", "discard"], fill_value=0).rename_axis(columns=None)
         return table.loc[table.sum(axis="columns").sort_values(ascending=False, kind="stable").index]
 
-    def worst_losses(self, variant: str | None = None, limit: int = 10) -> pd.DataFrame:
+    def worst_losses(self, variant: str | None = None, limit: int | None = 10) -> pd.DataFrame:
         """Discarded before archived, must-keep text first, and from as many cases as there are, the worst first."""
         name = self.variant(variant)
         losses = self.counted(self.select("losses", variant=name))
@@ -207,13 +208,17 @@ class Evaluation:
         return Request.of(json.loads(stored["json"].iloc[0])), range(*cut.extra[SPAN])
 
     def show(self, case: str, variant: str | None = None) -> Html:
-        """One case before and after, coloured by fate."""
+        """One case before and after, with each line's fate and reason."""
         name = self.rule_set(variant)
         text, row = self.text(case, name), self._one("cases", case=case, variant=name)
         fragments = self.select("fragments", case=case, variant=name).rename(columns={"fragment": "id"})
         entries = [Entry(*values) for values in fragments[list(Entry._fields)].itertuples(index=False)]
         title = f"{name} on {case}: {row['tokens_before']:,} → {int(row['tokens_after']):,} tokens ({self.tokenizer})"
-        return Html(side_by_side(title, entries, text))
+        try:
+            rules = Ruleset.from_table(self.provenance["variants"][name]["rules"])
+        except InputError:  # a file that they name has moved since
+            rules = None
+        return Html(side_by_side(title, entries, text, rules))
 
     def variant(self, name: str | None = None) -> str:
         """`name` once checked, or else the first variant."""
