@@ -24,6 +24,13 @@ def test_what_later_calls_take_from_before_the_cut_is_needed():
     assert case.extra["neededBy"]["load_rows"].startswith("edit src/io.py")
 
 
+def test_a_long_call_is_shown_where_it_uses_what_was_lost():
+    later = call("write", "ok", "c9", force=False, path="tool.py", text="pass\n" * 200 + "rows = load_rows(source)")
+    [case] = cut([*BEFORE, *later], len(BEFORE) / (len(BEFORE) + 2))
+    shown = case.extra["neededBy"]["load_rows"]
+    assert shown.startswith("write tool.py pass") and shown.endswith("rows = load_rows(source)") and len(shown) < 100
+
+
 def test_several_cuts_are_one_transcript():
     cases = cut([*BEFORE, *AFTER, agent("Done.")], 0.1, 0.4, 0.5, 1.0)
     assert [case.id for case in cases] == ["run@10%", "run@50%", "run"]

@@ -1,10 +1,10 @@
 """Label a transcript by its own future: cut it, and see what the calls after the cut take from before it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from contextbath.cases import Case, Labels
-from contextbath.messages import Message
+from contextbath.messages import Message, ToolCall
 from contextbath.request import Request
 from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.gather import gather
@@ -14,7 +14,7 @@ from contextbath.treatment.split import split
 from contextbath.treatment.tokens import Counter
 from contextbath.treatment.wording import is_courtesy
 from contextbath.values import Json
-from contextbath.workbench.corpora.quotes import holds, squeeze
+from contextbath.workbench.corpora.quotes import find, holds, squeeze
 
 CUTS = (0.6,)
 SHARE, SMALLEST_BUDGET = 0.2, 300
@@ -24,6 +24,7 @@ SPAN = "messageSpan"
 """The key of a cut case that says where its messages start and stop in the whole transcript."""
 _FEWEST_ID_DIGITS = 6
 _SHORTEST_LINE, _LONGEST_LINE, _FEWEST_WORDS, _CALL_CHARS = 20, 300, 3, 200
+_OPENING_CHARS, _LEAD_CHARS = 40, 15
 
 
 def replay(case: Case, count: Counter, cuts: Sequence[float] = CUTS) -> Iterator[Case]:
@@ -85,10 +86,9 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
     lines: dict[str, str] = {}
     for call in (call for message in later for call in message.tool_calls):
         used = "\n".join(value for _, value in call.values())
-        label = squeeze(f"{call.name} {used[: 4 * _CALL_CHARS]}")[:_CALL_CHARS]
-        names = dict.fromkeys(filter(known_names.__contains__, identifiers(used)), label) | names
+        names |= _uses(call, (name for name in identifiers(used) if name in known_names and name not in names))
         written = (line for line in map(squeeze, used.split("\n")) if _SHORTEST_LINE <= len(line) <= _LONGEST_LINE)
-        lines = dict.fromkeys((line for line in written if line in known_lines and " " in line), label) | lines
+        lines |= _uses(call, (line for line in written if line in known_lines and " " in line and line not in lines))
     quotes = {"mustKeep": _said(document, rules), "neededIdentifiers": sorted(names), "neededLines": sorted(lines)}
     labels = {key: [q for q in found if holds(text, q)] for key, found in quotes.items()}
     extra = case.extra | extra | {"transcript": case.id, "neededBy": names | lines}
@@ -99,6 +99,17 @@ def _is_quantity(name: str) -> bool:
     """A timeout, a size or a line number can be guessed or looked up. A long number that is not round is an id."""
     digits = name.replace("_", "")
     return digits.isdigit() and (len(digits) < _FEWEST_ID_DIGITS or digits.endswith("00"))
+
+
+def _uses(call: ToolCall, quotes: Iterable[str]) -> dict[str, str]:
+    """For each quote, how the call opens and where it uses the quote."""
+    text = squeeze(" ".join(value for _, value in call.values() if value not in ("True", "False")))
+    uses = {}
+    for quote in quotes:
+        start = find(text, quote) - _LEAD_CHARS
+        opening, rest = (f"{text[:_OPENING_CHARS]} … ", start) if start > _OPENING_CHARS else ("", 0)
+        uses[quote] = f"{call.name} {opening}{text[rest : rest + _CALL_CHARS]}"[:_CALL_CHARS]
+    return uses
 
 
 def _said(document: Document, rules: Ruleset) -> list[str]:
