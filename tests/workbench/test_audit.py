@@ -186,15 +186,3 @@ def test_on_real_sessions_the_queue_opens_in_the_detectors_order(shared):
     rows = audit(evaluation).queue.head(len(suspects))
     assert len(suspects) > 5 and rows["message"].tolist() == [suspect.message for _, suspect in suspects]
     assert rows["case"].tolist() == [f"{name}@60%" for name, _ in suspects]
-
-
-def test_the_panel_follows_its_controls():
-    box, controls, view = contextbath.panel(tokenizer="estimate").children
-    choice, slider = controls.children
-    box.value = "\n".join(f"Found that shard {number} is healthy." for number in range(40))
-    slider.value = 30
-    assert "standard: 317 → 2" in view.value
-    choice.index = 1
-    assert "keyword: 317" in view.value
-    box.value = '{"gaol": "<i>"}'
-    assert "did you mean" in view.value

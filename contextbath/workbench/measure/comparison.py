@@ -111,7 +111,8 @@ def ablate(
     variants = {"": base} | {name: base.extend(off=[name]) for name in only or base.rule_names()}
     options["details"] = False
     figures = evaluate(corpora, variants, **options).summary().select_dtypes("float")
-    return (figures.drop(index="") - figures.loc[""]).rename_axis("without")
+    changes = (figures.drop(index="") - figures.loc[""]).rename_axis("without")
+    return changes.mask(changes.abs() <= _TIE, 0.0)  # the noise of summing in another order would show as -0.0
 
 
 def shortfalls(evaluation: Evaluation, variant: str, floors: Mapping[str, float]) -> list[str]:

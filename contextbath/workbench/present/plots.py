@@ -18,7 +18,7 @@ from contextbath.workbench.measure.evaluation import Evaluation
 if TYPE_CHECKING:
     from contextbath.workbench.measure.comparison import Comparison
 
-__all__ = ["colour", "corrections", "differences", "dropped", "frontier", "losses", "spread", "tokens"]
+__all__ = ["colour", "corrections", "differences", "dropped", "frontier", "losses", "omissions", "spread", "tokens"]
 
 # Okabe and Ito's colours for most built-in variants and Paul Tol's for the rest: both suit the colour-blind.
 _STYLES = {
@@ -36,6 +36,14 @@ _OTHER_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#11773
 _OTHER_MARKERS = "<>phd8H"
 _FATES = {"keep": "kept", "archive": "archived, so recoverable", "discard": "discarded"}
 _OUTCOMES = {"caught": FATE_COLOURS["keep"], "missed": FATE_COLOURS["archive"], "false": FATE_COLOURS["discard"]}
+_PARTS = {
+    "said": ("the person's words", "#332288"),
+    "reported": ("the agent's reports", "#88CCEE"),
+    "standing": ("how things stand", "#DDCC77"),
+    "used": ("names used later", "#AA4499"),
+}
+_NO_CONVERSATION = "Nothing to score: this input has no conversation and no labels."
+_TIGHT_LEGEND: dict[str, Any] = {"borderaxespad": 0, "borderpad": 0.2, "columnspacing": 1.2, "handlelength": 1.2}
 _MOST_BARS, _LONGEST_LABEL = 10, 32
 
 
@@ -50,12 +58,15 @@ def frontier(evaluation: Evaluation, metric: str | None = None, ax: Axes | None 
     The default is `handover`, or `recall` where an evaluation has none.
     """
     swept = evaluation.select("sweep")
+    is_chosen = metric is not None
     metric = metrics.metric_name(metric or metrics.lead(swept if len(swept) else evaluation.cases))
     points = evaluation.frontier(metric).dropna(subset=[metric, "reduction"])
     points = points[points["variant"].isin(_comparable(evaluation))]
     unfair = metrics.paraphrasers(evaluation.cases) if metric != "judged" else []
-    if points.empty:
+    if points.empty and is_chosen:
         raise InputError(f"these cases have no labels for {metric}")
+    if points.empty:
+        return _notice(_NO_CONVERSATION, ax)
     ax = _axes(ax, 4.8)
     for variant, curve in points.sort_values("share", kind="stable").groupby("variant", sort=False):
         style, x, y = _style(str(variant)), curve["reduction"], curve[metric]
@@ -116,6 +127,19 @@ def losses(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     )
 
 
+def omissions(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """What each variant's `handover` falls short of 100 by, in its four parts."""
+    variants, cases = _comparable(evaluation), counting.counted(evaluation.cases)
+    scored = cases.groupby("variant")["handover"].count().reindex(variants)
+    if not scored.any():
+        return _notice("No handover figure: that needs a conversation.", ax)
+    costs = evaluation.counted(evaluation.omissions).groupby(["variant", "part"])["cost"].sum().unstack("part")
+    table = costs.reindex(index=scored.index[scored > 0], columns=list(_PARTS)).fillna(0)
+    names, colours = ({part: style[at] for part, style in _PARTS.items()} for at in (0, 1))
+    ax = _bars(100 * table.div(scored[table.index], axis="index"), colours, names, ax, decimals=1)
+    return _finish(ax, "What a successor would not know", "Points of the handover figure lost, of 100", False)
+
+
 def corrections(evaluation: Evaluation, variant: str | None = None, ax: Axes | None = None) -> Axes:
     """Caught, missed and false links of each variant, or of one variant by kind."""
     links = evaluation.links[evaluation.links["outcome"].isin(_OUTCOMES)]
@@ -173,6 +197,14 @@ def _axes(ax: Axes | None, height: float) -> Axes:
     return pyplot.subplots(figsize=(8, height), layout="constrained")[1]
 
 
+def _notice(text: str, ax: Axes | None) -> Axes:
+    """In place of a chart, so that a notebook goes on to what it can show."""
+    ax = _axes(ax, 0.6)
+    ax.text(0, 0.5, text, va="center", transform=ax.transAxes)
+    ax.set_axis_off()
+    return ax
+
+
 def _token_bars(evaluation: Evaluation, table: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
     if table.index.name == "kind":
         table = table.rename(index=plain_name)
@@ -186,7 +218,9 @@ def _token_bars(evaluation: Evaluation, table: pd.DataFrame, title: str, ax: Axe
     )
 
 
-def _bars(table: pd.DataFrame, colours: Mapping[str, str], names: Mapping[str, str], ax: Axes | None) -> Axes:
+def _bars(
+    table: pd.DataFrame, colours: Mapping[str, str], names: Mapping[str, str], ax: Axes | None, decimals: int = 0
+) -> Axes:
     ax = _axes(ax, 1.7 + 0.36 * len(table))
     left = np.zeros(len(table))
     for column in table.columns:
@@ -196,13 +230,13 @@ def _bars(table: pd.DataFrame, colours: Mapping[str, str], names: Mapping[str, s
         bars.set_label(names.get(column, column))
         left += table[column].to_numpy(dtype=float)
     for row, total in enumerate(left):
-        ax.annotate(f"{total:,.0f}", (total, row), (4, 0), textcoords="offset points", va="center", fontsize=9)
+        ax.annotate(f"{total:,.{decimals}f}", (total, row), (4, 0), textcoords="offset points", va="center", fontsize=9)
     ax.set_xlim(0, max(1.0, left.max(initial=0)) * 1.14)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     _label_rows(ax, list(table.index))
     if len(table):
-        ax.legend(frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0, borderpad=0.2)
+        ax.legend(frameon=False, ncols=4, loc="lower left", bbox_to_anchor=(0, 1), **_TIGHT_LEGEND)
     return ax
 
 
