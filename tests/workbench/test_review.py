@@ -13,7 +13,7 @@ from contextbath.workbench.audit.desk import Desk
 from contextbath.workbench.audit.detect.examples import lesson_of
 from contextbath.workbench.audit.review import Review
 from contextbath.workbench.tune.link_examples import examples_of
-from tests.chat import agent, user
+from tests.chat import agent, call, user
 from tests.conftest import ROOT
 from tests.workbench.sessions import GUESS, NEW, NOTES, OLD, QUICK, RETRACTION, RETRIES, SESSION
 
@@ -58,6 +58,22 @@ def test_a_card_has_speakers_places_turns_choices_and_outcomes():
     ]
     assert dict(card["outcomes"])["mask"] == "both" and len(card["choices"]) > 1
     assert dict(do(desk, "skip")["card"]["outcomes"])["mask"] == "unseen, after the cut"
+
+
+def test_a_card_tells_the_harness_from_the_person_and_cuts_between_words(folder):
+    refusal = (
+        "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, "
+        f"the new_string was NOT written to the file). To tell you how to proceed, the user said:\n{NEW}"
+    )
+    filler = "lengthy " * 99
+    messages = [user(filler), agent(f"{filler}. {OLD}"), *call("Bash", refusal, command="redis-server"), agent(filler)]
+    (folder / "refused.json").write_text(json.dumps(messages))
+    card = do(desk_for("refused.json"), "show")["card"]
+    own = [turn for turn in card["new"]["turns"] if turn.get("message") == 3]
+    assert [turn["speaker"] for turn in own] == ["harness", "person"]
+    assert (own[1]["before"], own[1]["quote"]) == ("", NEW)
+    words = {word for turn in card["old"]["turns"] for word in turn.get("before", "").split()}
+    assert {word for word in words if word in "lengthy"} == {"lengthy"}
 
 
 def test_the_chosen_old_side_is_saved_with_the_whole_transcript_and_shown_again():
@@ -225,6 +241,15 @@ def test_a_stale_correction_fails_the_gate_and_so_does_a_paraphrase(capsys, fold
         gate(capsys, *command, "--rules", f"own_texts:{name}", "--fail-under", "never_stale=90")[0] for name in texts
     ]
     assert codes == [1, 0, 1]
+
+
+def test_a_rejected_message_lowers_the_detectors_precision_and_fails_its_gate(capsys):
+    arguments, desk = ["audit", "logs", "--answers", ANSWERS, "--fail-under"], desk_for()
+    do(desk, "confirm")
+    assert gate(capsys, *arguments, "detector_precision=90")[0] == 0
+    do(desk, "reject")
+    code, error = gate(capsys, *arguments, "detector_precision=90")
+    assert code == 1 and "detector_precision is 50.00, under 90" in error
 
 
 def test_a_gate_with_nothing_to_measure_fails_and_a_missing_file_is_an_error(capsys):

@@ -19,7 +19,7 @@ def add_flags(command: ArgumentParser) -> None:
     add_gate(
         command,
         "exit 1 if a variant of --rules, or else the first, is under this: never_stale (the default), "
-        "likely_never_stale, reviewed_precision or any metric of compare. Repeatable",
+        "likely_never_stale, reviewed_precision, detector_precision or any metric of compare. Repeatable",
     )
     command.add_argument("--limit", type=int, default=10, metavar="N", help="entries of each list (default: 10)")
     command.add_argument("--out", metavar="FILE", help="write the stale corrections, the findings and the queue as CSV")

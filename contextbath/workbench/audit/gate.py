@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping
 
 from contextbath.workbench.audit.auditing import Audit
 from contextbath.workbench.audit.outcomes import SAFE, STALE, UNCLEAR
+from contextbath.workbench.audit.survey import DETECTOR
 from contextbath.workbench.measure import comparison
 
 _BASES = {"never_stale": ["confirmed", "labelled"], "likely_never_stale": ["likely"]}
-FIGURES = (*_BASES, "reviewed_precision")
+FIGURES = (*_BASES, "reviewed_precision", "detector_precision")
 """Any other floor is under a metric of the evaluation."""
 _NOTHING = {
     "never_stale": "it was given no confirmed or labelled correction; pass --answers, or gate on likely_never_stale",
     "likely_never_stale": "it was given no likely correction",
-    "reviewed_precision": "none of its links was reviewed",
+    "reviewed_precision": "none of its links was reviewed; for the suspected messages, gate on detector_precision",
+    "detector_precision": "no suspected message was reviewed; pass --answers",
 }
 
 
@@ -31,7 +33,8 @@ def shortfalls(audit: Audit, variant: str, floors: Mapping[str, float]) -> Itera
 
 def _counts(audit: Audit, variant: str, name: str) -> tuple[int, dict[str, int]]:
     if name not in _BASES:
-        return int(audit.reviewed["confirmed"][variant]), {"rejected": int(audit.reviewed["rejected"][variant])}
+        row = DETECTOR if name == "detector_precision" else variant
+        return int(audit.reviewed["confirmed"][row]), {"rejected": int(audit.reviewed["rejected"][row])}
     rows = audit.corrections
     outcomes = rows["outcome"][(rows["variant"] == variant) & rows["basis"].isin(_BASES[name])]
     return int(outcomes.isin(SAFE).sum()), {fault: int((outcomes == fault).sum()) for fault in (STALE, UNCLEAR)}

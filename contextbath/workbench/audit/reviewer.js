@@ -7,6 +7,10 @@ const KEYS = {
   y: "confirm", n: "reject", s: "skip", arrowright: "skip", b: "back", arrowleft: "back",
   g: "unanswered", u: "clear", m: "widen", "/": "search", a: "add", l: "list",
 };
+const OUTCOMES = {
+  stale: "stale, kept the old without the new", both: "kept both", "new only": "kept the new only", neither: "kept neither",
+  unclear: "unclear, it paraphrases",
+};
 const DEAD = "The kernel does not answer, so nothing can be saved. If it was restarted, run the cells again: " +
   "your answers are in the file. If it is only busy, this comes back when it is done.";
 
@@ -98,7 +102,8 @@ function cardOf(view, act) {
     h("div.cb-question", {}, card.question),
     card.why && h("div.cb-quiet", {}, card.why),
     h("div.cb-bar", {},
-      card.outcomes.map(([name, outcome]) => h(`span.cb-chip.${outcome === "stale" ? "cb-stale" : ""}`, {}, `${name}: ${outcome}`)),
+      card.outcomes.map(([name, outcome]) =>
+        h(`span.cb-chip.${outcome === "stale" ? "cb-stale" : ""}`, {}, `${name}: ${OUTCOMES[outcome] ?? outcome}`)),
       button(act, view.isWide ? "Less context" : "More context", "widen", { key: "M", style: "cb-end" })),
     card.search && searchOf(card.search, act),
     h("div.cb-sides", {}, sideOf("New", card.new, card.messages), sideOf("Old", card.old, card.messages, choicesOf(card, act))),

@@ -18,6 +18,8 @@ from contextbath.workbench.corpora.quotes import squeeze
 _SPEAKERS = {"user": "person", "assistant": "agent", "tool": "result", "system": "system"}
 _TALKERS = ("person", "agent", "summary")
 _NEIGHBOURS, _TALK_CHARS, _OTHER_CHARS, _WIDER = 2, 240, 110, 5
+# What a cut leaves of a word goes too, unless it is long.
+_FIRST_WORD, _LAST_WORD = re.compile(r"\A\S{0,20}\s+"), re.compile(r"\s+\S{0,20}\Z")
 
 
 class Side(NamedTuple):
@@ -73,13 +75,18 @@ def turns_around(request: Request, side: Side, is_wide: bool) -> list[Json]:
 
 
 def _speaker(message: Message) -> str:
-    if message.role == "tool" and relayed_spans(message.content, message.name or "tool"):
-        return "person"
-    return message.speaker or _SPEAKERS[message.role]
+    return "person" if _relayed(message) else message.speaker or _SPEAKERS[message.role]
+
+
+def _relayed(message: Message) -> list[tuple[int, int]]:
+    return relayed_spans(message.content, message.name or "tool") if message.role == "tool" else []
 
 
 def _parts(message: Message) -> Iterator[tuple[str, str]]:
-    if message.content.strip():
+    if spans := _relayed(message):  # the harness's words around them are not the person's
+        yield "harness", clean(message.content[: spans[0][0]]).strip()
+        yield "person", "\n".join(clean(message.content[start:stop]).strip() for start, stop in spans)
+    elif message.content.strip():
         yield _speaker(message), clean(message.content).strip()
     for call in message.tool_calls:
         yield "call", clean(" ".join([call.name, *(value for _, value in call.values())]))
@@ -89,9 +96,7 @@ def _marked(text: str, quote: str, room: int) -> Json:
     found = re.search(r"\s+".join(map(re.escape, quote.split())), text)
     if not found:
         return {}
-    before, after = text[: found.start()], text[found.end() :]
-    start, end = "… " * (len(before) > room), " …" * (len(after) > room)
-    return {"before": start + before[-room:], "quote": found[0], "after": after[:room] + end}
+    return {"before": _end(text[: found.start()], room), "quote": found[0], "after": _start(text[found.end() :], room)}
 
 
 def _clip(text: str, room: int, is_earlier: bool) -> str:
@@ -99,4 +104,12 @@ def _clip(text: str, room: int, is_earlier: bool) -> str:
     text = squeeze(text) if len(text) <= 20 * room else f"{squeeze(text[: 10 * room])} {squeeze(text[-10 * room :])}"
     if len(text) <= room + 3:
         return text
-    return f"{text[: room // 2]} … {text[-room // 2 :]}" if is_earlier else f"{text[:room]} …"
+    return _start(text, room // 2) + _end(text, room // 2).removeprefix("…") if is_earlier else _start(text, room)
+
+
+def _start(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{_LAST_WORD.sub('', text[: room + 1])} …"
+
+
+def _end(text: str, room: int) -> str:
+    return text if len(text) <= room else f"… {_FIRST_WORD.sub('', text[-room - 1 :])}"
