@@ -12,7 +12,7 @@ from contextbath.treatment.render import view
 
 def rows(page):
     """What a reader sees without hovering: each row's first line, with the words under it."""
-    found = re.findall(r'<div class="cb-line cb-\w+"><span>(.*?)</span>.*?<small>(.*?)</small>', page, re.DOTALL)
+    found = re.findall(r'<div class="cb-line [^>]*><div [^>]*>([^<\n]*).*?<b>(.*?)</div>', page, re.DOTALL)
     return {html.unescape(text): html.unescape(re.sub("<.*?>", "", why)) for text, why in found}
 
 
@@ -42,10 +42,15 @@ def test_no_reason_cites_an_id_and_no_sentence_is_left_out(name):
     treatment = treat(contextbath.read(contextbath.bundled(name))[0], budget=1000)
     page, entries = treatment._repr_html_(), list(treatment.fragments())
     ids = {entry.id for entry in entries} | {entry.id.rpartition(".")[0].partition(":")[0] for entry in entries}
-    words = set(re.findall(r"\w+(?:[.:-]\w+)*", " ".join(re.findall("<small>(.*?)</small>", page))))
-    assert not {word for word in words & ids if not word.isalpha() or word.startswith("t")}
+    words = set(re.findall(r"\w+(?:[.:-]\w+)*", " ".join(rows(page).values())))
+    assert "Kept" in words and not {word for word in words & ids if not word.isalpha() or word.startswith("t")}
     assert " title=" not in page
     assert all(html.escape(entry.text[:100]) in page for entry in entries if entry.speaker == "person")
+
+
+def test_the_layout_needs_no_style_sheet(example):
+    page = re.sub("<style>.*?</style>", "", treat(example)._repr_html_())
+    assert "max-height" in page and all(colour in page for colour in view.FATE_COLOURS.values())
 
 
 def test_a_long_log_is_a_few_lines_and_a_count(example):

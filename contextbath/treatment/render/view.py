@@ -18,21 +18,14 @@ _SPEAKERS = {"person": "The person", "agent": "The agent", "notes": "Notes", "su
 _TOOLS = {"paste": "Pasted text", "harness": "The program that runs the agent", "": "Tool output"}
 _EXAMPLES = {"keep": 6, "archive": 2, "discard": 2}
 _MOST_DETAILED_ROWS, _MOST_ROWS, _LONGEST_LINE, _LONGEST_TEXT = 300, 2000, 400, 60_000
-_STYLE = (
-    ".cb{font:14px/1.45 system-ui,sans-serif;color:#1a1a1a;background:#fff;padding:8px;text-align:left;"
-    "overflow-wrap:anywhere}"
-    ".cb-panes{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr));gap:16px;margin-top:8px}"
-    ".cb-pane{min-width:0;max-height:720px;overflow:auto;border:1px solid #d0d4d9;border-radius:4px}"
-    ".cb .cb-pane>b{display:block;padding:6px 8px;background:#f1f3f5;position:sticky;top:0}"
-    ".cb .cb-line span,.cb .cb-panes .cb-pane pre{font:12.5px/1.45 ui-monospace,Menlo,Consolas,monospace;"
-    "white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal;margin:0;color:#1a1a1a}"
-    ".cb .cb-panes .cb-pane pre{background:#fff;padding:6px 8px}"
-    ".cb-line{padding:3px 8px;border-bottom:1px solid #fff}.cb-line>i,.cb-line>span{display:block}"
-    ".cb .cb-line small{display:block;font-size:12.5px;line-height:1.35;color:#444}"
-    ".cb-speaker{padding:6px 8px 2px;font-weight:600;font-size:13px}"
-    ".cb-key{display:inline-block;padding:1px 8px;margin:4px 6px 0 0}"
-    ".cb-discard span{text-decoration:line-through #0006}"
-) + "".join(f".cb-{fate}{{background:{hue}22;border-left:4px solid {hue}}}" for fate, hue in FATE_COLOURS.items())
+# Styles are inline, since JupyterLab drops a style sheet from a notebook that it has not yet run.
+_TINTS = {"keep": "#DDECF5", "archive": "#FCF2DD", "discard": "#F9EADD"}
+_MARKS = {fate: f"background:{_TINTS[fate]};border-left:4px solid {hue}" for fate, hue in FATE_COLOURS.items()}
+_FRAME = "font:14px/1.45 sans-serif;color:#1a1a1a;background:#fff;padding:8px;text-align:left;word-break:break-word"
+_ROW = "display:flex;flex-wrap:wrap;gap:16px;margin-top:8px"
+_PANE = "flex-grow:1;flex-basis:300px;min-width:0;border:1px solid #d0d4d9;border-radius:4px"
+_QUOTED = "font:12.5px/1.45 monospace;white-space:pre-wrap"
+_PRINT = "@media print{.cb-pane{max-height:none!important;overflow:visible!important}}"
 
 
 def headline(treatment: Record) -> str:
@@ -45,36 +38,49 @@ def change(before: int, after: int, tokenizer: str) -> str:
 
 
 def side_by_side(title: str, entries: Sequence[Entry], compact: str, rules: Ruleset | None = None) -> str:
-    key = "".join(f'<span class="cb-key cb-{fate}">{_SIGNS[fate]} {words}</span>' for fate, words in _KEY.items())
+    key = " ".join(
+        f'<span style="display:inline-block;margin-top:4px;padding:1px 8px;{mark}">{_SIGNS[fate]} {_KEY[fate]}</span>'
+        for fate, mark in _MARKS.items()
+    )
     both = panes([("Before", fates(entries, rules)), ("After", verbatim(compact))])
     return framed(f"<b>{escape(title)}</b><div>{key}</div>{both}")
 
 
 def framed(markup: str) -> str:
     """The classes keep MathJax from reading dollar signs in a transcript as mathematics."""
-    return f'<div class="cb tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{markup}</div>'
+    return f'<div class="cb tex2jax_ignore mathjax_ignore" style="{_FRAME}"><style>{_PRINT}</style>{markup}</div>'
 
 
 def panes(titled: Sequence[tuple[str, str]]) -> str:
     """Each title with its markup, in a row."""
-    row = "".join(f'<div class="cb-pane"><b>{escape(title)}</b>{markup}</div>' for title, markup in titled)
-    return f'<div class="cb-panes">{row}</div>'
+    row = "".join(
+        f'<div style="{_PANE}"><div style="padding:6px 8px;background:#f1f3f5"><b>{escape(title)}</b></div>'
+        f'<div class="cb-pane" style="max-height:690px;overflow:auto">{markup}</div></div>'
+        for title, markup in titled
+    )
+    return f'<div class="cb-panes" style="{_ROW}">{row}</div>'
+
+
+def remark(text: str) -> str:
+    return f'<div style="padding:3px 8px">{escape(text)}</div>'
 
 
 def verbatim(text: str) -> str:
     shown = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}\n(and more)"
-    return f"<pre>{escape(shown)}</pre>"
+    return f'<div style="padding:6px 8px;{_QUOTED}">{escape(shown)}</div>'
 
 
 def fates(entries: Sequence[Entry], rules: Ruleset | None = None) -> str:
     """Every sentence with its reason. Tool output is grouped by reason, and more coarsely where there is much."""
     texts = {entry.id: entry.text for entry in entries if not _is_output(entry)}
     why = partial(reason, texts=texts, rules=rules)
+    # Pasted and injected text stands under a call that nobody made.
+    entries = [entry for entry in entries if not (entry.kind == "call" and entry.tool in ("paste", "harness"))]
     rows = list(islice(_rows(entries, why, is_brief=False), _MOST_DETAILED_ROWS + 1))
     if len(rows) > _MOST_DETAILED_ROWS:
         rows = list(islice(_rows(entries, why, is_brief=True), _MOST_ROWS + 1))
     if len(rows) > _MOST_ROWS:
-        rows[-1] = '<div class="cb-line"><i>The rest is not shown here.</i></div>'
+        rows[-1] = remark("The rest is not shown here.")
     return "".join(rows)
 
 
@@ -93,7 +99,7 @@ def explanation(treatment: Record) -> str:
 
 def _rows(entries: Sequence[Entry], why: Callable[[Entry], str], is_brief: bool) -> Iterator[str]:
     for who, stretch in groupby(entries, partial(_who, is_brief=is_brief)):
-        yield f'<div class="cb-speaker">{escape(who)}</div>'
+        yield f'<div style="padding:6px 8px 2px"><b>{escape(who)}</b></div>'
         alike: dict[object, list[Entry]] = {}
         calls = 0
         for at, entry in enumerate(stretch):
@@ -107,10 +113,12 @@ def _rows(entries: Sequence[Entry], why: Callable[[Entry], str], is_brief: bool)
 def _row(group: list[Entry], examples: int, why: str) -> str:
     fate, more = group[0].fate, len(group) - examples
     texts = (f"{entry.text[:_LONGEST_LINE]}{'…' * (len(entry.text) > _LONGEST_LINE)}" for entry in group[:examples])
-    lines = "".join(f"<span>{escape(text)}</span>" for text in texts)
-    rest = f"<i>and {more:,} more like it</i>" * (more > 0)
-    verdict = f"<small><b>{_SIGNS[fate]} {FATES[fate]}:</b> {escape(why)}</small>"
-    return f'<div class="cb-line cb-{fate}">{lines}{rest}{verdict}</div>'
+    lines = escape("\n".join(texts))
+    rest = f"<div><i>and {more:,} more like it</i></div>" * (more > 0)
+    return (
+        f'<div class="cb-line cb-{fate}" style="margin-top:1px;padding:3px 8px;font-size:12.5px;{_MARKS[fate]}">'
+        f'<div style="{_QUOTED}">{lines}</div>{rest}<b>{_SIGNS[fate]} {FATES[fate]}:</b> {escape(why)}</div>'
+    )
 
 
 def _is_output(entry: Entry) -> bool:

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from html import escape
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -48,7 +47,9 @@ class Pair:
             ("What {} did with each line", reasons, "Only a rule set gives reasons."),
         )
         shown = (
-            view.panes([(title.format(name), cell or _line(blank)) for name, cell in zip(names, cells, strict=True)])
+            view.panes(
+                [(title.format(name), cell or view.remark(blank)) for name, cell in zip(names, cells, strict=True)]
+            )
             for title, cells, blank in rows
             if any(cells)
         )
@@ -58,16 +59,19 @@ class Pair:
         try:
             text, remarks, reasons = self._run(variant, budget)
         except Exception as error:  # a widget's callback would hide it
-            failure = _line(redact(f"{variant.name} failed: {type(error).__name__}: {error}"))
-            return _Column(failure, _line("It failed."))
+            failure = view.remark(redact(f"{variant.name} failed: {type(error).__name__}: {error}"))
+            return _Column(failure, view.remark("It failed."))
         missed = sorted(self._handover.omissions(text), key=attrgetter("weight"), reverse=True)
         figures = [f"{variant.name}: {view.change(self.tokens, self._count(text), self._tokenizer)}."]
         if (figure := self._handover.figure(missed)) is not None:
             figures.append(f"Handover: it keeps {figure:.0%} of what a successor must know.")
         omissions = (
-            _line(f"{_PARTS[point.part]}: {point.quotes[0][:_LONGEST_QUOTE]}") for point in missed[:_MOST_OMISSIONS]
+            view.remark(f"{_PARTS[point.part]}: {point.quotes[0][:_LONGEST_QUOTE]}")
+            for point in missed[:_MOST_OMISSIONS]
         )
-        return _Column("".join(map(_line, [*figures, *remarks])) + view.verbatim(text), "".join(omissions), reasons)
+        return _Column(
+            "".join(map(view.remark, [*figures, *remarks])) + view.verbatim(text), "".join(omissions), reasons
+        )
 
     def _run(self, variant: Variant, budget: int) -> tuple[str, Sequence[str], str]:
         """The compact text, any warnings, and the markup of the reasons."""
@@ -82,7 +86,3 @@ class Pair:
         if not variant.is_extractive and Wording(self._case.request.flatten()).is_paraphrased_in(text):
             remarks.append("It is unfairly scored: it mostly paraphrases, and the figure looks for quotes.")
         return redact(text), remarks, ""
-
-
-def _line(text: str) -> str:
-    return f'<div class="cb-line">{escape(text)}</div>'
