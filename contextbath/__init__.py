@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from contextbath.workbench.measure.evaluation import Evaluation
     from contextbath.workbench.measure.run import evaluate
     from contextbath.workbench.present import plots
+    from contextbath.workbench.present.notebook import notebook_style
     from contextbath.workbench.present.panel import panel
     from contextbath.workbench.present.reporting import report
     from contextbath.workbench.simulate.cost import Prices
@@ -45,6 +46,7 @@ __all__ = [
     "for_langchain",
     "for_openai_agents",
     "for_pydantic_ai",
+    "notebook_style",
     "panel",
     "plots",
     "read",
@@ -62,6 +64,7 @@ _WORKBENCH_MODULES = {
     "bundled": "corpora.bundle",
     "compare": "measure.comparison",
     "evaluate": "measure.run",
+    "notebook_style": "present.notebook",
     "panel": "present.panel",
     "plots": "present.plots",
     "report": "present.reporting",

@@ -100,13 +100,13 @@ def test_a_variant_that_cannot_be_tuned_is_saved_as_written(capsys):
 
 
 @pytest.mark.parametrize("start", ["02", "04"])
-def test_a_variant_that_raises_shows_its_error_and_the_rest_runs(start):
+def test_a_variant_that_raises_shows_its_error_and_the_rest_runs(start, capsys):
     def broken(request, budget):
         raise RuntimeError("the model is away")
 
     Path("short.json").write_text(json.dumps(SHORT), encoding="utf-8")
-    with pytest.warns(contextbath.InputWarning, match="the model is away"):
-        evaluation = run(named(start), PATH="short.json", OTHERS=[broken])["evaluation"]
+    evaluation = run(named(start), PATH="short.json", OTHERS=[broken])["evaluation"]
+    assert "Warning: broken failed on 1 case(s)" in capsys.readouterr().out
     assert "the model is away" in evaluation._repr_html_()
 
 

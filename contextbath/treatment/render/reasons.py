@@ -26,7 +26,7 @@ _KINDS = {
     "answered": "a question",
     "guess": "a guess",
     "note": "a remark of no special kind",
-    "code": "code, a heading or a quotation",
+    "code": "code, a table, a heading or a quotation",
     "narration": "a remark on what is about to be done",
     "pleasantry": "a pleasantry",
     "listing": "part of a list",
