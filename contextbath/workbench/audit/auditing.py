@@ -47,7 +47,7 @@ class Audit:
             for sides in [(pair.old[0], pair.new[0])]
             for name in self._variants
         ]
-        types = {"old_message": "Int64", "message": "Int64", "probability": float}
+        types = {"old_message": "Int64", "message": "Int64", "probability": "float64"}
         return pd.DataFrame(rows, columns=_OF_A_CORRECTION).astype(types)
 
     @cached_property

@@ -1,5 +1,6 @@
 """The reviewer without its screen: each action of the person gives the next view, as plain data."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from contextbath.errors import InputError
@@ -10,7 +11,7 @@ from contextbath.workbench.audit.review import Draft, Review
 from contextbath.workbench.audit.scenes import Side, search, speaker_at, turns_around
 from contextbath.workbench.audit.survey import DOUBTFUL, Card
 
-_FILTERS = {
+_FILTERS: dict[str, Callable[[Card], bool]] = {
     "All cards": lambda card: True,
     "Stale under some variant": lambda card: STALE in card.pair.outcomes.values(),
     "Suspected messages": lambda card: card.is_of_a_message,

@@ -63,7 +63,7 @@ def turns_around(request: Request, side: Side, is_wide: bool) -> list[Json]:
     for others in (range(at - 1, -1, -1), range(at + 1, len(messages))):
         talk = (n for n in others if messages[n].content.strip() and _speaker(messages[n]) in _TALKERS)
         shown.update(others[: scale * _NEIGHBOURS], [next(talk, at)])
-    turns = []
+    turns: list[Json] = []
     for number in sorted(shown):
         if number - 1 not in shown and turns:
             turns.append({"skipped": number - 1 - max(n for n in shown if n < number)})

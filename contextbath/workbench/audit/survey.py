@@ -69,8 +69,8 @@ class Survey(NamedTuple):
 
 def survey(evaluation: Evaluation, variant: str, weights: Weights | None, file: AnswerFile | None) -> Survey:
     links: dict[str, list[Json]] = defaultdict(list)
-    for link in evaluation.links.to_dict("records"):
-        links[link["case"]].append({str(name): value for name, value in link.items()})
+    for row in evaluation.links.to_dict("records"):
+        links[row["case"]].append({str(name): value for name, value in row.items()})
     cards: dict[object, Card] = {}
     known: dict[object, tuple[str, Pair]] = {}
     verdicts: dict[tuple[str, object], str] = {}
@@ -145,7 +145,7 @@ def paraphrases(evaluation: Evaluation) -> set[tuple[str, str]]:
 
 def _answers(transcript: Transcript, file: AnswerFile | None) -> list[Answer]:
     """A file's answers take the place of those in the case. It may know a longer transcript than this one."""
-    own, saved = answers_in(transcript.labels), file and file.answers_about(transcript)
+    own, saved = answers_in(transcript.labels), file.answers_about(transcript) if file else None
     if saved is None:
         return own
     here = (a for a in saved if transcript.notes_say(a.new) or transcript.places(a.new, a.message))
@@ -174,7 +174,7 @@ def _link_cards(transcript: Transcript, links: Sequence[Json], variant: str, sus
         is_made, is_correction = link["outcome"] == "unlabelled", link["relation"] == "supersedes"
         if not is_made and is_correction and pair.message in suspected:
             continue  # the message's own card asks the same
-        row = link | {"suspicion": MISSED, "priority": link["score"], "variant": variant, "certainty": ""}
+        row: Json = link | {"suspicion": MISSED, "priority": link["score"], "variant": variant, "certainty": ""}
         if is_made and link["variant"] == variant:
             doubt = (1 - link["score"]) * (_HARM_OF_SURE if link["certainty"] == "sure" else 1)
             row = link | {"suspicion": DOUBTFUL, "priority": doubt}

@@ -28,5 +28,5 @@ def notebook_style() -> Html:
         else:
             show_other(message, category, *place, **more)
 
-    warnings.showwarning = show  # type: ignore[assignment]
+    warnings.showwarning = show
     return Html(_STYLE)

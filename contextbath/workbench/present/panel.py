@@ -54,9 +54,9 @@ class _Panel:
         self.widget = widgets.VBox([self._box, controls, self._view])
         self._read()
         self._box.observe(lambda _: self._read(), "value")
-        self._choice.observe(lambda _: self._is_resetting or self._open(), "index")
+        self._choice.observe(lambda _: None if self._is_resetting else self._open(), "index")
         for control in (*self._sides, self._budget):
-            control.observe(lambda _: self._is_resetting or self._show(), "value")
+            control.observe(lambda _: None if self._is_resetting else self._show(), "value")
 
     def _read(self) -> None:
         self._pair, self._cases, self._view.value = None, [], ""
