@@ -14,7 +14,10 @@ from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.links.features import NOTE, PAIR, Template, template_of
 from contextbath.workbench.tune.link_training import Array, Choices, common_features
 
-GROUPS = {"one note": [(f"{side} {name}",) for side in ("old", "new") for (name,) in NOTE], **PAIR}
+GROUPS: dict[str, Collection[Template]] = {
+    "one note": [(f"{side} {name}",) for side in ("old", "new") for (name,) in NOTE],
+    **PAIR,
+}
 _CORPORA = (BUNDLED, *OUTSIDE)
 
 

@@ -178,10 +178,12 @@ def test_figures_agree_with_the_outside_yardstick(shared, yardstick, corpus, var
     theirs = {name.lower(): figure for name, figure in yardstick(corpus, variant).items()} | {
         "reduction": yardstick(corpus, variant)["cut"]
     }
+    # One run opens with a call. The yardstick's `tail` pins that as the task, and ours the person's first message.
+    slack = {"must_keep": 3} if variant == "tail" else {}
     for name, figure in ours.drop(
         ["cases", "failed", "over_budget", "recall", "handover", "unfairly_scored"], errors="ignore"
     ).items():
-        assert 100 * figure == pytest.approx(theirs[name.replace("_", "")], abs=1), name
+        assert 100 * figure == pytest.approx(theirs[name.replace("_", "")], abs=slack.get(name, 1)), name
 
 
 @pytest.mark.filterwarnings("ignore::contextbath.InputWarning")

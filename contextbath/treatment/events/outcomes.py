@@ -9,7 +9,7 @@ from contextbath.treatment.model import Document, Fragment, Verdict
 
 _STILL_RUNNING = re.compile(r"Process running with session ID (\d+)|running in background with ID: (\w+)")
 _SUCCESS = re.compile(r"exited with code 0\b|<returncode>0<|\"exit_code\": ?0\b|\[exit 0\]")
-_TALLY = re.compile(r"\b(?:\d+ (?:pass|fail|error|issue|problem|test)|ok\b|passed|PASS\b|success|built|clean)", re.I)
+_TALLY = re.compile(r"\b(?:\d+ (?:pass|fail|error|issue|problem|test)|ok\b|passed|PASS\b|success|built|clean\b)", re.I)
 _FAILURE = re.compile(
     r"\b[1-9]\d* (?:fail|errors?\b|issues?\b)|\bFAIL|\tfail\t|^\s*[✗✖✕×✘] |^\S+\.\w+:\d+:\d+: (?!warn|note)"
 )

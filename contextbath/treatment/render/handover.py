@@ -97,6 +97,9 @@ class Handover(Briefing):
     def _start_of_exchange(self) -> int:
         """The latest request and what it answers, or where there was only one request, the agent's last words."""
         document = self.document
+        sections = {at: source.section for at, source in enumerate(document.sources) if self._is_turn[at]}
+        if all(sections.values()):  # nothing was said since, so the parts stay as they were
+            return next((at for at, name in sections.items() if name == markers.EXCHANGE), len(document.sources))
         latest = document.message(document.latest)
         if latest and document.opening not in latest and self._is_turn[document.latest]:
             answered = self.analysis.replies.get(document.spans[document.latest].start)

@@ -16,7 +16,7 @@ from contextbath.treatment import markers
 from contextbath.treatment.gather import carried
 from contextbath.treatment.record import Record
 from contextbath.treatment.tokens import counter
-from contextbath.values import Json, well_formed
+from contextbath.values import Json, well_formed, well_formed
 
 # Both providers hold call ids and tool names to these characters and this length.
 _UNSAFE, _LONGEST_NAME = re.compile(r"[^A-Za-z0-9_-]"), 64
@@ -86,7 +86,8 @@ class _Own:
         if not origins or origins[position] < 0:
             return None
         message = shapes.as_sent(self._given.messages[origins[position]])
-        return message if self._fits(message) else None
+        text = json.dumps(message, ensure_ascii=False, default=str)  # with a lone surrogate, it could not be sent
+        return message if self._fits(message) and well_formed(text) == text else None
 
     def start_of(self, tail: list[int]) -> int:
         return min(tail, default=self._size)
