@@ -40,7 +40,7 @@ class Timeline:
         self.names, self.mentioner, self.mentioned = self._mentions()
 
     def has_kind(self, *kinds: str) -> np.ndarray:
-        return np.array([kind in kinds for kind, _ in self.verdicts], dtype=bool).take(self.verdict)
+        return np.asarray(np.array([kind in kinds for kind, _ in self.verdicts], dtype=bool)[self.verdict])
 
     def _mentions(self) -> tuple[list[str], Whole, Whole]:
         """The identifiers, and each mention as a fragment and an index among them, in order."""
