@@ -21,13 +21,12 @@ from contextbath.session import policy, saved
 from contextbath.session.reading import Reader, Reading, keys
 from contextbath.session.recall import LIMIT, recall
 from contextbath.session.store import Round, Store
-from contextbath.treatment import markers, pipeline, tokens
+from contextbath.treatment import pipeline, tokens
 from contextbath.treatment.api import Treatment, check_rules, checked_budget, uncollected
 from contextbath.treatment.carry import NOTHING
 
 _Message = TypeVar("_Message")
 _NO_ROUND = Round("", "")
-_LARGEST_PREFACE = 0.2
 
 
 class _Place(NamedTuple):
@@ -143,7 +142,7 @@ class Session:
             request = Request.model_construct(messages=tuple(m for m in new if m.role != "system"))
             earlier = self._store.carry(parent) if parent else NOTHING
             with uncollected():
-                preface = self._preface(key, tool, cut.room)
+                preface = policy.preface(key, tool, cut.room, self._count)
                 record, carry = pipeline.run_round(request, earlier, self.rules, cut.room, self.tokenizer, preface)
                 notices = (*record.warnings, *self._notices(record.tokens_after, cut))
                 self._store.add(key, parent, replace(record, warnings=notices), carry)
@@ -162,13 +161,6 @@ class Session:
                 f"A pending call, or what the model has not yet seen, takes {cut.kept:,} tokens. "
                 f"It stays whole, so the history is over the budget of {self.budget:,}."
             )
-
-    def _preface(self, key: str, tool: str | None, room: int) -> str:
-        """The key is how a later call knows the handover again, so the line stays at any budget."""
-        opening = f"[Compacted history of this conversation, round {key}. {markers.GAP} marks a gap."
-        whole = f"{opening} Call {tool} with an id or words to get text back.]" if tool else f"{opening}]"
-        short = f"[Compacted history {key}. More: {tool}]" if tool else f"[Compacted history {key}]"
-        return whole if self._count(whole) <= room * _LARGEST_PREFACE else short
 
 
 class _Rounds(Sequence[Treatment]):

@@ -5,10 +5,12 @@ from typing import Literal, NamedTuple
 
 from contextbath.messages import Message
 from contextbath.request import Request
+from contextbath.treatment import markers
 from contextbath.treatment.tokens import Counter
 
 # Shares of the budget: for the last turn, and for all kept turns. Whole turns say less for their size than a handover.
 _LAST_TURN, _KEPT_TURNS = 0.5, 0.25
+_LARGEST_PREFACE = 0.2
 
 
 class Outline(NamedTuple):
@@ -55,6 +57,14 @@ def cut(since: Sequence[Outline], budget: int) -> Cut:
             break
         start, kept = point, kept + more
     return Cut(start, kept, budget - kept if kept <= budget * _LAST_TURN else budget)
+
+
+def preface(key: str, tool: str | None, room: int, count: Counter) -> str:
+    """The key is how a later call knows the handover again, so the line stays at any budget."""
+    opening = f"[Compacted history of this conversation, round {key}. {markers.GAP} marks a gap."
+    whole = f"{opening} Call {tool} with an id or words to get text back.]" if tool else f"{opening}]"
+    short = f"[Compacted history {key}. More: {tool}]" if tool else f"[Compacted history {key}]"
+    return whole if count(whole) <= room * _LARGEST_PREFACE else short
 
 
 def cut_points(messages: Sequence[Outline]) -> list[int]:
