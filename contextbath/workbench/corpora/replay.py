@@ -79,7 +79,7 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
     document = split(gather(request), None, (), rules.lexicon())
     text = squeeze(request.flatten())
     known_names = {name for source in document.sources for name in identifiers(source.text)}
-    known_names = {name for name in known_names if not _is_quantity(name)}
+    known_names = {name for name in known_names if not is_quantity(name)}
     known_lines = {squeeze(fragment.text) for fragment in document.fragments}
     known_lines |= {squeeze(value) for m in request.messages for call in m.tool_calls for _, value in call.values()}
     names: dict[str, str] = {}
@@ -95,7 +95,7 @@ def _labelled(case: Case, suffix: str, request: Request, later: Sequence[Message
     return replace(case, id=case.id + suffix, request=request, budget=budget, labels=Labels(**labels), extra=extra)
 
 
-def _is_quantity(name: str) -> bool:
+def is_quantity(name: str) -> bool:
     """A timeout, a size or a line number can be guessed or looked up. A long number that is not round is an id."""
     digits = name.replace("_", "")
     return digits.isdigit() and (len(digits) < _FEWEST_ID_DIGITS or digits.endswith("00"))

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 import warnings
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Real
 from pathlib import Path
@@ -92,7 +92,7 @@ def evaluate(
                 _start(case, corpus, ready, settings, known, tasks, digests[corpus])
                 for corpus, case, ready in written_ahead(named_cases(corpora, max_megabytes, columns), chosen, settings)
             )
-            for job in _ahead(jobs, tasks.window):
+            for job in tasks.in_order(jobs):
                 for packed in _finish(job, known):
                     writer.add(packed)
                 bar.update()
@@ -170,13 +170,3 @@ def _is_sound(packed: Packed) -> bool:
     """A failure may be a passing one, so it is not cached."""
     scores = (unpack(packed[name]) for name in ("cases", "sweep") if name in packed)
     return not any(True in table["failed"].to_pylist() for table in scores)
-
-
-def _ahead(jobs: Iterator[_Job], window: int) -> Iterator[_Job]:
-    """The jobs in order, each as soon as it is done, with at most `window` of them started."""
-    started: deque[_Job] = deque()
-    for job in jobs:
-        started.append(job)
-        while started and (len(started) >= window or not started[0].task or started[0].task.done()):
-            yield started.popleft()
-    yield from started

@@ -1,6 +1,5 @@
 """Charts of an evaluation. Each takes matplotlib axes, or makes them, and returns them."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,26 +13,13 @@ from contextbath.rulesets.kinds import plain_name
 from contextbath.treatment.render.view import FATE_COLOURS
 from contextbath.workbench.measure import counting, metrics
 from contextbath.workbench.measure.evaluation import Evaluation
+from contextbath.workbench.present.drawing import axes, finish, notice, plain, style_of
 
 if TYPE_CHECKING:
     from contextbath.workbench.measure.comparison import Comparison
 
 __all__ = ["colour", "corrections", "differences", "dropped", "frontier", "losses", "omissions", "spread", "tokens"]
 
-# Okabe and Ito's colours for most built-in variants and Paul Tol's for the rest: both suit the colour-blind.
-_STYLES = {
-    "standard": ("#0072B2", "o"),
-    "semantic": ("#56B4E9", "P"),
-    "keyword": ("#E69F00", "s"),
-    "talk": ("#997700", "p"),
-    "mask": ("#009E73", "D"),
-    "tail": ("#CC79A7", "^"),
-    "recorded": ("#000000", "*"),
-    "langchain-trim": ("#D55E00", "v"),
-    "langchain-clear": ("#777777", "X"),
-}
-_OTHER_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#117733", "#CC6677", "#663333", "#225555")
-_OTHER_MARKERS = "<>phd8H"
 _FATES = {"keep": "kept", "archive": "archived, so recoverable", "discard": "discarded"}
 _OUTCOMES = {"caught": FATE_COLOURS["keep"], "missed": FATE_COLOURS["archive"], "false": FATE_COLOURS["discard"]}
 _PARTS = {
@@ -49,7 +35,7 @@ _MOST_BARS, _LONGEST_LABEL = 10, 32
 
 def colour(variant: str) -> str:
     """A variant's colour depends on its name alone, so it is the same in every chart."""
-    return str(_style(variant)["color"])
+    return str(style_of(variant)["color"])
 
 
 def frontier(evaluation: Evaluation, metric: str | None = None, ax: Axes | None = None) -> Axes:
@@ -66,16 +52,16 @@ def frontier(evaluation: Evaluation, metric: str | None = None, ax: Axes | None 
     if points.empty and is_chosen:
         raise InputError(f"these cases have no labels for {metric}")
     if points.empty:
-        return _notice(_NO_CONVERSATION, ax)
-    ax = _axes(ax, 4.8)
+        return notice(_NO_CONVERSATION, ax)
+    ax = axes(ax, 4.8)
     for variant, curve in points.sort_values("share", kind="stable").groupby("variant", sort=False):
-        style, x, y = _style(str(variant)), curve["reduction"], curve[metric]
+        style, x, y = style_of(str(variant)), curve["reduction"], curve[metric]
         ax.fill_between(x, curve["low"], curve["high"], color=style["color"], alpha=0.13, linewidth=0)
         ax.vlines(x, curve["low"], curve["high"], color=style["color"], alpha=0.5, linewidth=1)
         ax.plot(
             x,
             y,
-            label=_plain(variant) + " (unfairly scored)" * (variant in unfair),
+            label=plain(variant) + " (unfairly scored)" * (variant in unfair),
             linewidth=2.2,
             markersize=7,
             **style,
@@ -88,20 +74,20 @@ def frontier(evaluation: Evaluation, metric: str | None = None, ax: Axes | None 
     ax.set_ylabel(f"{metrics.TITLES[metric]} (95% interval)")
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.legend(frameon=False, loc="best")
-    return _finish(ax, "What each method saves, and what it keeps", _removed(evaluation), grid="both")
+    return finish(ax, "What each method saves, and what it keeps", _removed(evaluation), grid="both")
 
 
 def spread(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     """The reduction of every case, a dot each, with the median."""
     variants, cases = _comparable(evaluation), counting.counted(evaluation.cases)
-    ax = _axes(ax, 1.4 + 0.5 * len(variants))
+    ax = axes(ax, 1.4 + 0.5 * len(variants))
     for row, variant in enumerate(variants):
         shares = cases[cases["variant"] == variant]["reduction"].dropna()
         jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(shares))
-        ax.plot(shares, row + jitter, linestyle="", alpha=0.55, markersize=5, **_style(variant))
+        ax.plot(shares, row + jitter, linestyle="", alpha=0.55, markersize=5, **style_of(variant))
         ax.vlines(shares.median(), row - 0.35, row + 0.35, color="black", linewidth=2, zorder=3)
     _label_rows(ax, variants)
-    return _finish(ax, "Reduction of each case, with the median", _removed(evaluation))
+    return finish(ax, "Reduction of each case, with the median", _removed(evaluation))
 
 
 def tokens(evaluation: Evaluation, by: str = "speaker", variant: str | None = None, ax: Axes | None = None) -> Axes:
@@ -122,7 +108,7 @@ def losses(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     table = pd.crosstab(lost["variant"], lost["fate"])
     table = table.reindex(index=_comparable(evaluation), columns=["archive", "discard"], fill_value=0)
     ax = _bars(table, FATE_COLOURS, _FATES, ax)
-    return _finish(
+    return finish(
         ax, "Needed text that left the context", f"Labelled quotes (budgets in {evaluation.tokenizer})", False
     )
 
@@ -132,12 +118,12 @@ def omissions(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     variants, cases = _comparable(evaluation), counting.counted(evaluation.cases)
     scored = cases.groupby("variant")["handover"].count().reindex(variants)
     if not scored.any():
-        return _notice("No handover figure: that needs a conversation.", ax)
+        return notice("No handover figure: that needs a conversation.", ax)
     costs = evaluation.counted(evaluation.omissions).groupby(["variant", "part"])["cost"].sum().unstack("part")
     table = costs.reindex(index=scored.index[scored > 0], columns=list(_PARTS)).fillna(0)
     names, colours = ({part: style[at] for part, style in _PARTS.items()} for at in (0, 1))
     ax = _bars(100 * table.div(scored[table.index], axis="index"), colours, names, ax, decimals=1)
-    return _finish(ax, "What a successor would not know", "Points of the handover figure lost, of 100", False)
+    return finish(ax, "What a successor would not know", "Points of the handover figure lost, of 100", False)
 
 
 def corrections(evaluation: Evaluation, variant: str | None = None, ax: Axes | None = None) -> Axes:
@@ -151,20 +137,20 @@ def corrections(evaluation: Evaluation, variant: str | None = None, ax: Axes | N
         raise InputError("these cases have no labelled links")
     table = pd.crosstab(rows, links["outcome"]).reindex(columns=list(_OUTCOMES), fill_value=0)
     ax = _bars(table.sort_values("caught", ascending=False, kind="stable"), _OUTCOMES, {}, ax)
-    return _finish(ax, "Corrections and contradictions" + (f", under {variant}" if variant else ""), "Links", False)
+    return finish(ax, "Corrections and contradictions" + (f", under {variant}" if variant else ""), "Links", False)
 
 
 def differences(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     """Each metric's paired difference with its interval. One that crosses zero may be chance."""
     table = comparison.table
-    ax = _axes(ax, 1.5 + 0.45 * len(table))
-    style, rows = _style(comparison.candidate), np.arange(len(table))
+    ax = axes(ax, 1.5 + 0.45 * len(table))
+    style, rows = style_of(comparison.candidate), np.arange(len(table))
     ax.axvline(0, color="black", linewidth=1)
     ax.hlines(rows, table["low"], table["high"], color=style["color"], linewidth=2.5)
     ax.plot(table["difference"], rows, linestyle="", markersize=8, **style)
     _label_rows(ax, [metrics.TITLES[metric] for metric in table.index])
     label = f"Difference in points, with its 95% interval (tokens counted with {comparison.evaluation.tokenizer})"
-    return _finish(ax, f"{comparison.candidate} against {comparison.baseline}", label)
+    return finish(ax, f"{comparison.candidate} against {comparison.baseline}", label)
 
 
 def _comparable(evaluation: Evaluation) -> list[str]:
@@ -173,36 +159,8 @@ def _comparable(evaluation: Evaluation) -> list[str]:
     return [variant for variant in evaluation.variants if variant not in partial]
 
 
-def _style(variant: str) -> dict[str, Any]:
-    first, second = hashlib.sha256(variant.encode()).digest()[:2]
-    other = (_OTHER_COLOURS[first % len(_OTHER_COLOURS)], _OTHER_MARKERS[second % len(_OTHER_MARKERS)])
-    return dict(zip(("color", "marker"), _STYLES.get(variant, other), strict=True))
-
-
-def _plain(text: object) -> str:
-    """Matplotlib reads dollar signs as mathematics, and leaves a label with a leading underscore out of a legend."""
-    escaped = " ".join(str(text).split()).replace("$", r"\$")
-    return f" {escaped}" if escaped.startswith("_") else escaped
-
-
 def _removed(evaluation: Evaluation) -> str:
     return f"Tokens removed (counted with {evaluation.tokenizer})"
-
-
-def _axes(ax: Axes | None, height: float) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
-
-    return pyplot.subplots(figsize=(8, height), layout="constrained")[1]
-
-
-def _notice(text: str, ax: Axes | None) -> Axes:
-    """In place of a chart, so that a notebook goes on to what it can show."""
-    ax = _axes(ax, 0.6)
-    ax.text(0, 0.5, text, va="center", transform=ax.transAxes)
-    ax.set_axis_off()
-    return ax
 
 
 def _token_bars(evaluation: Evaluation, table: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
@@ -213,15 +171,13 @@ def _token_bars(evaluation: Evaluation, table: pd.DataFrame, title: str, ax: Axe
     if len(table) > _MOST_BARS:
         rest = table.iloc[_MOST_BARS - 1 :]
         table = pd.concat([table.iloc[: _MOST_BARS - 1], rest.sum().to_frame(f"{len(rest)} others").T])
-    return _finish(
-        _bars(table, FATE_COLOURS, _FATES, ax), title, f"Tokens (counted with {evaluation.tokenizer})", False
-    )
+    return finish(_bars(table, FATE_COLOURS, _FATES, ax), title, f"Tokens (counted with {evaluation.tokenizer})", False)
 
 
 def _bars(
     table: pd.DataFrame, colours: Mapping[str, str], names: Mapping[str, str], ax: Axes | None, decimals: int = 0
 ) -> Axes:
-    ax = _axes(ax, 1.7 + 0.36 * len(table))
+    ax = axes(ax, 1.7 + 0.36 * len(table))
     left = np.zeros(len(table))
     for column in table.columns:
         bars = ax.barh(
@@ -242,17 +198,6 @@ def _bars(
 
 def _label_rows(ax: Axes, labels: list[str]) -> None:
     short = [label if len(label) <= _LONGEST_LABEL else f"…{label[1 - _LONGEST_LABEL :]}" for label in labels]
-    ax.set_yticks(range(len(labels)), list(map(_plain, short)))
+    ax.set_yticks(range(len(labels)), list(map(plain, short)))
     ax.set_ylim(max(1, len(labels)) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
-
-
-def _finish(ax: Axes, title: str, xlabel: str, is_share: bool = True, grid: Any = "x") -> Axes:
-    ax.set_title(_plain(title), loc="left", fontweight="bold", pad=8 if is_share else 24)
-    ax.set_xlabel(_plain(xlabel))
-    if is_share:
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(axis=grid, color="#e4e6e9")
-    ax.set_axisbelow(True)
-    return ax

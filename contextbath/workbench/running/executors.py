@@ -3,9 +3,10 @@
 import contextlib
 import functools
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 import loky
@@ -45,6 +46,14 @@ class Task:
         return self._future.result()
 
 
+class _HasTask(Protocol):
+    @property
+    def task(self) -> Task | None: ...
+
+
+_Job = TypeVar("_Job", bound=_HasTask)
+
+
 class Executor:
     """`window` is how many tasks may be under way, which bounds the memory that they hold."""
 
@@ -67,6 +76,15 @@ class Executor:
             self._patience -= time.perf_counter() - started
         self._futures = [other for other in [*self._futures, future] if not other.done()]
         return Task(future, functools.partial(self.run_alone, task, *arguments))
+
+    def in_order(self, jobs: Iterator[_Job]) -> Iterator[_Job]:
+        """The jobs in order, each as soon as it is done, with at most `window` of them started."""
+        started: deque[_Job] = deque()
+        for job in jobs:
+            started.append(job)
+            while started and (len(started) >= self.window or not started[0].task or started[0].task.done()):
+                yield started.popleft()
+        yield from started
 
     def run_alone(self, task: Callable[..., Any], *arguments: Any) -> Any:
         """Its result, from a process that runs nothing else. Raises `WorkerLostError` if that one dies."""
