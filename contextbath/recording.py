@@ -57,3 +57,5 @@ class Recording(NamedTuple):
     compactions: tuple[Compaction, ...] = ()
     inherited: tuple[Message, ...] = ()
     """What a fork began with, where that is left out of its messages because another transcript holds it."""
+    is_made_up: bool = False
+    """The log says that no one was billed for its usage, as the bundled sessions do."""

@@ -66,6 +66,7 @@ def _after(found: Found, cut: int) -> Found | None:
         tuple(call._replace(message=call.message - shift) for call in calls),
         tuple(compaction._replace(message=compaction.message - shift) for compaction in compactions),
         inherited=tuple(message for message in copied if message.role != "system"),
+        is_made_up=found.recording.is_made_up,
     )
     request = found.request.model_copy(update={"messages": (*system, *own)})
     return found._replace(request=request, recording=recording)

@@ -17,6 +17,11 @@ class Recorder:
         self._message_count = message_count
         self._calls: dict[object, ModelCall] = {}
         self._compactions: list[Compaction] = []
+        self._is_made_up = False
+
+    def opening(self, events: Sequence[Fields]) -> None:
+        """Note what the first record says of the whole log."""
+        self._is_made_up = any(event.has("madeUp") for event in events[:1])
 
     def call(
         self, usage: Usage, when: Any, model: str, branch: Branch = "main", *, reply_id: str = "", at: int | None = None
@@ -40,7 +45,8 @@ class Recorder:
         summaries = {at for at, message in enumerate(messages) if message.speaker == "summary"}
         compactions = [*self._compactions, *(Compaction(at, None) for at in summaries - announced)]
         calls = tuple(call for call in self._calls.values() if any(call.usage))
-        return Recording(calls, tuple(sorted(compactions, key=lambda compaction: compaction.message)))
+        compactions.sort(key=lambda compaction: compaction.message)
+        return Recording(calls, tuple(compactions), is_made_up=self._is_made_up)
 
 
 def anthropic_usage(usage: Fields) -> Usage:

@@ -27,6 +27,7 @@ def owns_event(event: Fields) -> bool:
 
 
 def read_events(events: list[Fields], transcript: Transcript) -> None:
+    transcript.record.opening(events)
     # A sub-agent has a context of its own. In its own file, that is the transcript.
     has_main_line = any(owns_event(event) and not _is_sub_agent(event) for event in events)
     has_attachments = any(map(_is_queued_prompt, events))

@@ -16,6 +16,7 @@ def owns_event(event: Fields) -> bool:
 
 
 def read_events(events: list[Fields], transcript: Transcript) -> None:
+    transcript.record.opening(events)
     speakers, meter = Speakers(events), Meter(events, transcript)
     payloads = [event.child("payload") for event in events]
     spoken = {
