@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from contextbath.workbench.present.panel import panel
     from contextbath.workbench.present.reporting import report
     from contextbath.workbench.simulate.cost import Prices
+    from contextbath.workbench.simulate.run import simulate
     from contextbath.workbench.tune.tuning import tune
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "plots",
     "read",
     "report",
+    "simulate",
     "treat",
     "tune",
 ]
@@ -68,6 +70,7 @@ _WORKBENCH_MODULES = {
     "panel": "present.panel",
     "plots": "present.plots",
     "report": "present.reporting",
+    "simulate": "simulate.run",
     "tune": "tune.tuning",
 }
 

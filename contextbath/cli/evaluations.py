@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import contextbath
-from contextbath.cli.flags import columns_of
+from contextbath.cli.flags import columns_of, prices_of
 from contextbath.errors import InputError
 from contextbath.workbench.running.functions import named_function
 
@@ -28,11 +28,25 @@ def run_options(arguments: Namespace) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def replay_options(arguments: Namespace) -> dict[str, Any]:
+    options = run_options(arguments) | {name: getattr(arguments, name, None) for name in ("thresholds", "budgets")}
+    options |= {
+        "prices": prices_of(arguments),
+        "variants": getattr(arguments, "rules", None) and variants_of(arguments),
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def variants_of(arguments: Namespace, default: Sequence[str] | None = None) -> list[Any]:
+    return [named_function(name) or name for name in arguments.rules or default or ()]
+
+
 def saved_folder(arguments: Namespace) -> Path | None:
     from contextbath.workbench.measure.storage import is_evaluation
 
     first = arguments.paths[0]
-    return Path(first) if len(arguments.paths) == 1 and os.path.isdir(first) and is_evaluation(Path(first)) else None  # noqa: PTH112
+    is_a_folder = len(arguments.paths) == 1 and isinstance(first, str) and os.path.isdir(first)  # noqa: PTH112
+    return Path(first) if is_a_folder and is_evaluation(Path(first)) else None
 
 
 def evaluation_of(arguments: Namespace, default: Sequence[str] | None = None, **options: Any) -> "Evaluation":
@@ -42,7 +56,7 @@ def evaluation_of(arguments: Namespace, default: Sequence[str] | None = None, **
                 f"{saved}: a saved evaluation keeps its tokenizer, cuts, budgets and judge; evaluate the corpus again"
             )
         return contextbath.Evaluation.load(saved)
-    variants = [named_function(name) or name for name in arguments.rules or default or ()]
+    variants = variants_of(arguments, default)
     evaluation = contextbath.evaluate(arguments.paths, *filter(None, [variants]), **run_options(arguments) | options)
     evaluation.variant()
     return evaluation

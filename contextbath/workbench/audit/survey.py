@@ -19,7 +19,7 @@ from contextbath.workbench.measure.evaluation import Evaluation
 
 SUSPECTED, DOUBTFUL, MISSED = "suspected correction", "doubtful link", "suspected miss"
 DETECTOR = "(detector)"
-_LIKELY = 0.5
+LIKELY = 0.5
 # Retiring a live note is the worst mistake, so doubt about a sure link counts for more.
 _HARM_OF_SURE = 2
 # The link scorer is a poor guide in a conversation, so its doubts there come after the detector's weakest.
@@ -160,7 +160,7 @@ def _suspect_card(transcript: Transcript, suspect: Suspect, variant: str) -> Car
         **{"suspicion": SUSPECTED, "priority": suspect.probability, "variant": variant, "by": suspect.by},
         **{"old": best.text, "new": suspect.new, "certainty": "", "rule": "", "score": suspect.probability},
     }
-    is_likely = suspect.probability >= _LIKELY
+    is_likely = suspect.probability >= LIKELY
     return Card(placed(transcript, sides), row | {"why": suspect.reason}, suspect.offers, is_likely=is_likely)
 
 
@@ -182,7 +182,7 @@ def _link_cards(transcript: Transcript, links: Sequence[Json], variant: str, sus
             row["why"] = f"linked by {link['variant']}: {link['why']}"
         if pair.message is not None:
             row["priority"] *= _SHARE_IN_CONVERSATION
-        yield Card(pair, row, is_likely=is_made and is_correction and pair.message is None and link["score"] >= _LIKELY)
+        yield Card(pair, row, is_likely=is_made and is_correction and pair.message is None and link["score"] >= LIKELY)
 
 
 def _fill_outcomes(evaluation: Evaluation, pairs: Iterable[Pair]) -> None:

@@ -1,4 +1,4 @@
-"""Charts of an evaluation. Each takes matplotlib axes, or makes them, and returns them."""
+"""Charts of an evaluation or a simulation. Each takes matplotlib axes, or makes them, and returns them."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -13,12 +13,25 @@ from contextbath.rulesets.kinds import plain_name
 from contextbath.treatment.render.view import FATE_COLOURS
 from contextbath.workbench.measure import counting, metrics
 from contextbath.workbench.measure.evaluation import Evaluation
+from contextbath.workbench.present.bill_plots import context, heat_maps
 from contextbath.workbench.present.drawing import axes, finish, notice, plain, style_of
 
 if TYPE_CHECKING:
     from contextbath.workbench.measure.comparison import Comparison
 
-__all__ = ["colour", "corrections", "differences", "dropped", "frontier", "losses", "omissions", "spread", "tokens"]
+__all__ = [
+    "colour",
+    "context",
+    "corrections",
+    "differences",
+    "dropped",
+    "frontier",
+    "heat_maps",
+    "losses",
+    "omissions",
+    "spread",
+    "tokens",
+]
 
 _FATES = {"keep": "kept", "archive": "archived, so recoverable", "discard": "discarded"}
 _OUTCOMES = {"caught": FATE_COLOURS["keep"], "missed": FATE_COLOURS["archive"], "false": FATE_COLOURS["discard"]}

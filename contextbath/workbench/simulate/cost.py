@@ -1,25 +1,32 @@
-"""What a compaction saves in money. It breaks the prompt cache, so it first has to pay for itself."""
+"""Prices, and what one compaction saves. It breaks the prompt cache, so it first has to pay for itself."""
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import NamedTuple
 
 from contextbath.errors import InputError
+from contextbath.recording import Usage
 
 _MILLION = 1_000_000
 
 
 @dataclass(frozen=True)
 class Prices:
-    """Per million input tokens. `cached` and `cache_write` are `input` unless given: no cache, and no surcharge."""
+    """Per million tokens. `cached` and `cache_write` are `input` unless given: no cache, and no surcharge.
+
+    `cache_write_1h` is `cache_write` unless given. Without `output`, a bill covers the input alone.
+    """
 
     input: float
     cached: float | None = None
     cache_write: float | None = None
+    output: float | None = None
+    cache_write_1h: float | None = None
 
     def __post_init__(self) -> None:
         for name, price in vars(self).items():
-            if price is not None and not (math.isfinite(price) and price >= 0):
+            if price is not None and not (isinstance(price, Real) and math.isfinite(price) and float(price) >= 0):
                 raise InputError(f"the {name} price must be a number, at least 0; got {price!r}")
 
     @property
@@ -29,6 +36,16 @@ class Prices:
     @property
     def to_write(self) -> float:
         return self.input if self.cache_write is None else self.cache_write
+
+    @property
+    def to_write_1h(self) -> float:
+        return self.to_write if self.cache_write_1h is None else self.cache_write_1h
+
+
+def cost_of(usage: Usage, prices: Prices) -> float:
+    written = usage.cache_write_5m * prices.to_write + usage.cache_write_1h * prices.to_write_1h
+    sent = usage.input * prices.input + usage.cache_read * prices.to_read + written
+    return (sent + usage.output * (prices.output or 0)) / _MILLION
 
 
 class Projection(NamedTuple):
@@ -45,10 +62,6 @@ class Projection(NamedTuple):
             return None
         owed = max(0.0, self.first_compact_turn - self.full_turn)
         return 1 + math.ceil(round(owed / (self.full_turn - self.compact_turn), 9))
-
-    def costs(self, turns: int) -> tuple[float, float]:
-        """Over so many turns: without compaction, and with it."""
-        return turns * self.full_turn, self.first_compact_turn + (turns - 1) * self.compact_turn
 
 
 def project(before: float, after: float, prices: Prices) -> Projection:

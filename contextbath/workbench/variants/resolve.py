@@ -36,6 +36,7 @@ _BASELINES: dict[str, Method] = {
     "recorded": baselines.recorded,
 }
 _PEERS: dict[str, Method] = {"langchain-trim": peers.trim, "langchain-clear": peers.clear}
+BASELINES = ("keyword", *_BASELINES, *_PEERS)
 KNOWN_VARIANTS = (*BUILT_IN, *_BASELINES, *_PEERS, *SUMMARIES)
 
 
@@ -51,6 +52,10 @@ class Variant:
     @property
     def takes_a_budget(self) -> bool:
         return self.method is not baselines.recorded
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.method in (*_BASELINES.values(), *_PEERS.values()) or self.name in BASELINES
 
     @property
     def is_extractive(self) -> bool:
