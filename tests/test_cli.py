@@ -116,9 +116,12 @@ def test_tune_writes_rules_that_treat_loads(run):
     assert run("treat", REQUEST, "--rules", "tuned.toml", "--explain").out.startswith("standard-tuned: 490")
 
 
-def test_demo_writes_the_report(run, tmp_path):
-    assert "model-labelled" in run("demo", "--quiet", "--tokenizer", "estimate").out
-    assert "<h1>On 24 transcripts" in (tmp_path / "report.html").read_text(encoding="utf-8")
+def test_demo_writes_the_report(run, tmp_path, monkeypatch):
+    one = contextbath.bundled("sessions/support-desk.jsonl.gz")  # .ci/wheel runs it on all of them
+    monkeypatch.setattr("contextbath.workbench.present.demo.bundled", lambda name: one)
+    out = run("demo", "--quiet", "--tokenizer", "estimate", "--workers", "1").out
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "were made up" in out and page.index("were made up") < page.index("<h1>Compact with")
 
 
 def test_init_overwrites_nothing(run, tmp_path):

@@ -135,6 +135,7 @@ def own(monkeypatch):
 def command_lines(inputs):
     one, cases, chats = (inputs / name for name in ("request.json", "cases.jsonl", "chats.jsonl"))
     quick = "--tokenizer estimate --workers 1 --quiet"
+    replayed = "--threshold 60 --budget 50 --price 1"
     names = "standard keyword talk mask tail recorded llm-summary own:clip own:waiting own:broken"
     variants = " ".join(f"--rules {name}" for name in names.split())
     return [
@@ -143,6 +144,8 @@ def command_lines(inputs):
         f"compare {cases} {quick} --rules mask --rules standard --limit 99 --by-rule --out compared",
         f"audit {cases} {chats} {quick} --limit 99 --out audit.csv",
         "report saved --out report.html",
+        f"simulate {chats} {quick} {replayed} --rules standard --rules own:clip --rules own:broken --out bill",
+        f"report {chats} {quick} {replayed} --out bill.html",
         f"label {cases} --model own:model --tokenizer estimate --out labelled.jsonl",
         f"tune {cases} {one} {quick} --trials 1 --recall 10",
         *(f"{name} {cases} {chats} --out {name}.toml" for name in ("fit", "fit-ranker", "fit-detector")),
@@ -217,4 +220,5 @@ def test_no_command_writes_a_secret(inputs, own, tmp_path, monkeypatch, capsys):
     # The search does see into each kind of place.
     seen = {"serve", "hook", "prompts", "error", "t.json", "store.sqlite", "saved/losses.parquet", "tables/losses.csv"}
     seen |= {"cache/results-1/cache.db", "cache/replies-1/cache.db", "labelled.jsonl", "report.html", "audit.csv"}
+    seen |= {"bill.html"}
     assert seen <= holding("[secret]", written).keys()

@@ -5,19 +5,15 @@ import json
 import os
 import re
 import secrets
-import shutil
 import subprocess
 import sys
 
-import pytest
-
 from contextbath.readers import stream_cases
+from tests.browser import CHROMIUM, needs_chromium, playwright
 from tests.conftest import ROOT
 from tests.workbench.sessions import MARKUP, NEW, OLD, RETRIES, SESSION
 
-playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
+pytestmark = needs_chromium
 PATIENCE_MS = 120_000
 READING_MS = 450
 KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"

@@ -2,11 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from contextbath.cli.evaluations import run_options
-from contextbath.cli.flags import add_page, add_running, prices_of
-from contextbath.cli.outputs import print_table
+from contextbath.cli.evaluations import replay_options
+from contextbath.cli.flags import add_page, add_running
 
-SUMMARY = "Evaluate the bundled corpora and write the report."
+SUMMARY = "Replay the bundled, made-up sessions and write the report."
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -15,11 +14,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from contextbath.workbench.present import demo as job
-    from contextbath.workbench.present.reporting import headline
+    from contextbath.workbench.present.demo import demo
 
-    runs, corrections, path = job.demo(arguments.out, prices_of(arguments), **run_options(arguments))
-    print_table("Agent runs", runs.summary().filter(regex="cases|reduction|must_keep|needed"))
-    print_table("Corrections", corrections.summary().filter(regex="cases|_recall|_precision"))
-    print(f"\nFigures are percentages. Tokens counted with {runs.tokenizer}. {job.NOTE}")
-    print(f"\n{headline(runs, 'standard')}\nWrote {path}")
+    simulation, path = demo(arguments.out, **replay_options(arguments))
+    print(f"{simulation.describe()}\n\nWrote {path}")

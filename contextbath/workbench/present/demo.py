@@ -1,23 +1,18 @@
-"""The main job on the bundled corpora."""
+"""The main job on the bundled sessions."""
 
 from pathlib import Path
 from typing import Any
 
 from contextbath.files import PathLike
 from contextbath.workbench.corpora.bundle import bundled
-from contextbath.workbench.measure.evaluation import Evaluation
-from contextbath.workbench.measure.run import evaluate
 from contextbath.workbench.present.reporting import report
-from contextbath.workbench.simulate.cost import Prices
+from contextbath.workbench.simulate.run import simulate
+from contextbath.workbench.simulate.simulation import Simulation
 
-NOTE = (
-    "These figures come from the cases bundled with contextbath, which are model-written and model-labelled. "
-    "Corrections are scored on a separate test split of short notes and chats."
-)
+# They are shorter than many real sessions, so the grid is lower than the default.
+THRESHOLDS, BUDGETS = (20_000, 40_000, 80_000), (2_000, 8_000)
 
 
-def demo(out: PathLike, prices: Prices | None, **options: Any) -> tuple[Evaluation, Evaluation, Path]:
-    """The evaluations of the agent runs and of the corrections, and the report on both."""
-    runs = evaluate(bundled("agent-runs.jsonl"), sweep=True, **options)
-    corrections = evaluate([bundled("example.jsonl"), bundled("corrections/test")], ["standard", "keyword"], **options)
-    return runs, corrections, report(runs, out, prices=prices, corrections=corrections, note=NOTE)
+def demo(out: PathLike, **options: Any) -> tuple[Simulation, Path]:
+    simulation = simulate(bundled("sessions"), thresholds=THRESHOLDS, budgets=BUDGETS, **options)
+    return simulation, report(simulation, out)

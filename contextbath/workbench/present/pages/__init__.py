@@ -1,0 +1,1 @@
+"""What each kind of report shows. The templates only word it."""
