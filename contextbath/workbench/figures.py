@@ -7,7 +7,10 @@ import pandas as pd
 _LARGE = 100
 
 
-def percent(share: float) -> str:
+def percent(share: float, least: float = 0) -> str:
+    """A share that falls short of `least` is never rounded up to it."""
+    if 0 < share < least <= round(100 * share) / 100:
+        return f"{math.floor(1000 * share) / 10}%"
     return "–" if pd.isna(share) else f"{round(100 * share)}%".replace("-", "−")
 
 

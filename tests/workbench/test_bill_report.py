@@ -67,6 +67,10 @@ def test_the_evidence_comes_in_order_and_the_method_last(simulation, page):
     assert page(simulation, variant="forget", case="34.jsonl") == text
 
 
+def test_a_share_that_falls_short_is_not_rounded_up_to_enough():
+    assert [percent(share, 0.8) for share in (0.7996, 0.794, 0.803, -0.001)] == ["79.9%", "79%", "80%", "0%"]
+
+
 def test_it_says_when_a_baseline_wins(logs, page):
     rules = Ruleset.load("standard").extend(name="mine")
     assert "A simple baseline wins" in first_screen(page(replayed(logs, [rules, "talk"], 4000, 3000), least_quality=0))
@@ -84,7 +88,9 @@ def test_a_stale_correction_is_quoted_and_transcript_text_stays_text(page):
     messages = [*SESSION[:4], *work, *call(HOSTILE, "ok", "c2", command=HOSTILE), agent("Done.")]
     case = {"id": HOSTILE, "request": {"messages": messages}}
     text = page(replayed(case, {HOSTILE: lambda *_: f"{OLD} <script>"}, 500, 100), note=HOSTILE)
-    assert f"Kept {OLD} Dropped, though it corrects that" in words(text) and NEW.partition(", ")[2] in words(text)
+    assert f"Kept {OLD} Dropped, though it seems to correct that" in words(text) and NEW.partition(", ")[2] in words(
+        text
+    )
     assert not [tag for tag, attributes in tags(text) if tag == "script" or attributes.get("src") == "//x"]
     assert "1 session had no record of usage" in first_screen(text)
     assert f"Needed by model call 4 {HOSTILE}" in words(text)

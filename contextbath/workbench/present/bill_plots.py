@@ -81,7 +81,7 @@ def heat_maps(
     is_poor = table["handover"].unstack("budget") < least_quality
     for ax, (figure, title) in zip(axs, _TITLES.items(), strict=True):
         grid = table[figure].unstack("budget")
-        _heat_map(ax, grid, is_poor, is_signed=figure == "saving")
+        _heat_map(ax, grid, is_poor, least_quality, is_signed=figure == "saving")
         ax.set_title(f"{title}\nby {plain(name)}", loc="left", fontweight="bold", fontsize="medium")
         if advice.pays:
             column, row = np.argmax(grid.columns == advice.budget), np.argmax(grid.index == advice.threshold)
@@ -100,14 +100,15 @@ def _typical(rows: pd.DataFrame, recommended: Any) -> dict[Any, Any]:
     return rows.sort_values(["baseline_cost", "calls"], kind="stable").to_dict("records")[len(rows) // 2]
 
 
-def _heat_map(ax: Axes, grid: pd.DataFrame, is_poor: pd.DataFrame, is_signed: bool) -> None:
+def _heat_map(ax: Axes, grid: pd.DataFrame, is_poor: pd.DataFrame, least: float, is_signed: bool) -> None:
     values = grid.to_numpy(dtype=float)
     reach = max(0.1, np.nan_to_num(np.abs(values)).max()) * 1.3
     low, high = (-reach, reach) if is_signed else (0.5, 1.1)
     ax.imshow(values, cmap="RdBu" if is_signed else "Greens", vmin=low, vmax=high, aspect="auto")
     for (row, column), value in np.ndenumerate(values):
         is_dark = (abs(value) / reach if is_signed else (value - low) / (high - low)) > _DARK
-        text = f"({percent(value)})" if is_poor.iloc[row, column] else percent(value)
+        text = percent(value, 0 if is_signed else least)
+        text = f"({text})" if is_poor.iloc[row, column] else text
         ax.text(column, row, text, ha="center", va="center", fontsize="large", color="white" if is_dark else "black")
     ax.set_xticks(range(len(grid.columns)), [f"{size:,}" for size in grid.columns])
     ax.set_yticks(range(len(grid.index)), [f"{size:,}" for size in grid.index])

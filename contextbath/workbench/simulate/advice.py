@@ -58,7 +58,7 @@ class Recommendation:
             return "Nothing can be recommended: every setting that would compact failed on some session."
         row = self.figures
         setting = f"{row['variant']} with a threshold of {row['threshold']:,} tokens and a budget of {row['budget']:,}"
-        effect = f"{self._change()}, and keeps {percent(row['handover'])} {KEPT}"
+        effect = f"{self._change()}, and keeps {percent(row['handover'], self.least_quality)} {KEPT}"
         if self.verdict == "does not pay":
             return f"Compacting does not pay here, if it must keep {least}. The best is {setting}, which {effect}."
         if self.verdict == "loses too much":

@@ -36,6 +36,7 @@ _COLUMNS = {
 }
 # What the agent wrote itself, it may well write again.
 _GRAVITY = {"person": 2, "agent": 0}
+_LONG_QUOTE = 40
 _SHARES = ["saving", "saving_low", "saving_high", "handover"]
 
 
@@ -85,12 +86,13 @@ class Simulation:
         return advice.recommend(summary, least_quality, self.currency)
 
     def worst_losses(self, variant: str, threshold: int, budget: int, limit: int = 10) -> pd.DataFrame:
-        """From as many sessions as there are: the person's words first, the agent's own last, and by `calls`."""
+        """From as many sessions as there are: the person's words first, the agent's own last, and by use."""
         setting = pd.DataFrame([{"variant": self.variant(variant), "threshold": threshold, "budget": budget}])
         lost = self.losses.merge(setting).groupby(["transcript", "quote"], sort=False)
         rows = lost[["source", "call", "needed_by"]].first().assign(calls=lost["call"].nunique()).reset_index()
-        order = rows.assign(source=rows["source"].map(_GRAVITY).fillna(1), quote=rows["quote"].map(len))
-        worst = order.sort_values(["source", "calls", "quote"], ascending=False, kind="stable").index
+        size = rows["calls"] * rows["quote"].map(len).clip(upper=_LONG_QUOTE)  # a short name is easily guessed
+        order = pd.DataFrame({"source": rows["source"].map(_GRAVITY).fillna(1), "size": size})
+        worst = order.sort_values(["source", "size"], ascending=False, kind="stable").index
         return in_turns(rows.loc[worst]).head(limit).reset_index(drop=True)
 
     def variant(self, name: str) -> str:
