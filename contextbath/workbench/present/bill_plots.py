@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from contextbath.errors import InputError, unknown_name
 from contextbath.workbench.figures import percent
-from contextbath.workbench.present.drawing import axes, finish, plain, style_of
+from contextbath.workbench.present.drawing import axes, finish, notice, plain, style_of
 from contextbath.workbench.simulate.advice import LEAST_QUALITY, setting_of
 from contextbath.workbench.simulate.simulation import Simulation
 
@@ -39,10 +39,7 @@ def context(
             raise InputError(unknown_name(name, str(wanted), map(str, rows[name].unique())))
         rows = rows if wanted is None else rows[rows[name] == wanted]
     if rows.empty:
-        ax = axes(ax, 1)
-        ax.text(0, 0.5, "There are no model calls to show.", transform=ax.transAxes)
-        ax.set_axis_off()
-        return ax
+        return notice("There are no model calls to show.", ax)
     row = _typical(rows, simulation.recommend(variant=variant).figures)
     sent = simulation.contexts(row["transcript"], **setting_of(row))
     calls = simulation.compactions.merge(pd.DataFrame([row])[list(asked)])["call"].tolist()
