@@ -11,8 +11,11 @@ from contextbath.workbench.simulate.simulation import Simulation
 
 # They are shorter than many real sessions, so the grid is lower than the default.
 THRESHOLDS, BUDGETS = (20_000, 40_000, 80_000), (2_000, 8_000)
+# An outage needs no knowledge of code to follow.
+SHOWN = "checkout-incident.jsonl.gz"
 
 
 def demo(out: PathLike, **options: Any) -> tuple[Simulation, Path]:
     simulation = simulate(bundled("sessions"), thresholds=THRESHOLDS, budgets=BUDGETS, **options)
-    return simulation, report(simulation, out)
+    case = SHOWN if SHOWN in set(simulation.compactions["transcript"]) else None
+    return simulation, report(simulation, out, case=case)
