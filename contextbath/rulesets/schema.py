@@ -112,12 +112,12 @@ class Selection(Table):
     """The fitted weights: `standard` or a file. With none, a fragment is worth its kind's weight a token."""
 
     # What each is worth, beside 1 for a sentence that a successor is certain to need.
-    output: NonNegativeFloat = 0.3
-    reuse: NonNegativeFloat = 0.0063
-    names: NonNegativeFloat = 0.0075
+    output: NonNegativeFloat = 0.27
+    reuse: NonNegativeFloat = 0.0072
+    names: NonNegativeFloat = 0.0092
     in_lines: NonNegativeFloat = 0.15
     in_records: NonNegativeFloat = 2
-    least_person: NonNegativeFloat = 0.0005
+    least_person: NonNegativeFloat = 0.0006
     least_name: Share = 0.05
     added: NonNegativeFloat = 0.0002
     steps: Share = 0.6
@@ -136,9 +136,9 @@ class Selection(Table):
     opening: Share = 0.05
     latest: Share = 0.15
     state: Share = 0.13
-    errors: Share = 0.15
+    errors: Share = 0.1
     last_words: Share = 0.1
-    progress: Share = 0.12
+    progress: Share = 0.1
     decisions: Share = 0.05
     person: Share = 0.3
     typed: PositiveInt = 4

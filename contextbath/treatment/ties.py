@@ -18,12 +18,13 @@ class Ties(NamedTuple):
 def tie(analysis: Analysis) -> Ties:
     document, verdicts, _, _, links, closers, replies, events, state = analysis
     ties = Ties({position: list(answered) for position, answered in replies.items()}, {})
+    replaced = {link.old for link in links if link.certainty == "likely"}
     for link in links:
         if link.certainty != "rejected":
             ties.needs.setdefault(link.old, []).append(link.new)
             if link.relation == "contradicts":
                 ties.needs.setdefault(link.new, []).append(link.old)
-            elif link.certainty == "likely":
+            elif link.certainty == "likely" and link.new not in replaced:  # else one note would bring a whole chain
                 ties.wants.setdefault(link.new, []).append(link.old)
     for position, closer in closers.items():
         (ties.wants if verdicts[position].kind == "request" else ties.needs).setdefault(position, []).append(closer)

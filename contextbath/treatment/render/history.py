@@ -16,7 +16,7 @@ from contextbath.treatment import markers
 from contextbath.treatment.gather import carried
 from contextbath.treatment.record import Record
 from contextbath.treatment.tokens import counter
-from contextbath.values import Json, well_formed, well_formed
+from contextbath.values import Json, well_formed
 
 # Both providers hold call ids and tool names to these characters and this length.
 _UNSAFE, _LONGEST_NAME = re.compile(r"[^A-Za-z0-9_-]"), 64

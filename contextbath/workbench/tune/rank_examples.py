@@ -29,6 +29,8 @@ _LABELLED_SHARE = 0.2
 _MOST_QUOTED = 0.4
 # A need that any of n places would meet makes each of them n to this power less needed.
 _SHARING = 0.75
+# To keep the wrong side of a correction does more harm than any other mistake, so both sides count for this many.
+_CORRECTION_WEIGHT = 3
 
 Need = list[range]
 
@@ -71,6 +73,9 @@ def lesson_of(case: Case, rules: Ruleset) -> Lesson:
     needs = [places for quotes in quoted if (places := text.places(quotes))]
     told = _targets(needs, np.ones(len(timeline.texts)))
     names, lines = set(labels.needed_identifiers), set(map(squeeze, labels.needed_lines))
+    stress = np.ones(len(told))
+    for place in text.places([quote for pair in labels.corrections for quote in (*pair.old, *pair.new)]):
+        stress[place.start : place.stop] = _CORRECTION_WEIGHT
     examples: list[Examples] = []
     for head, table in tables(analysis, timeline, Sentences(analysis, timeline, rules.lexicon())):
         own = told[table.rows] if head != "name" else told
@@ -79,7 +84,7 @@ def lesson_of(case: Case, rules: Ruleset) -> Lesson:
         elif probes or (
             own.sum() > _LABELLED_SHARE * told.sum() and not (head == "person" and (own > 0).mean() > _MOST_QUOTED)
         ):
-            examples += _sampled(head, table, own, len(needs))
+            examples += (e._replace(weights=e.weights * stress[e.rows]) for e in _sampled(head, table, own, len(needs)))
         if head == "text" and lines:
             shown = (squeeze(timeline.texts[row]) for row in table.rows)
             found = [line in lines or line[1:].lstrip() in lines for line in shown]  # a diff's line has a sign
