@@ -480,3 +480,10 @@ def test_the_question_that_ends_a_long_message_is_kept():
     talk = [agent(f"We decided that ward {number} closes at {number}.") for number in range(40)]
     question = "Would that be a reason to worry about any of it?"
     assert question in handover([agent("Done."), user(f"{story} {question}")], talk, [user("Go on.")], budget=200)
+
+
+def test_a_long_yes_brings_the_proposal_that_it_answers():
+    talk = [agent(f"We decided that ward {number} closes at {number}.") for number in range(40)]
+    proposal = "One way would be to refuse a booking at lunch. Let me know if you want that."
+    assent = user("yes, let's do this for the dentists, and after that we can talk about the prices for long visits")
+    assert proposal in handover(talk, [agent(f"It is safe as it is.\n\n{proposal}"), assent], budget=110)

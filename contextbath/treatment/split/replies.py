@@ -12,6 +12,7 @@ _LABEL = re.compile(
 )
 _PICK = re.compile(r"(?<![\w.'’/-])(\d{1,2}|[B-Hb-h]|[Aa](?!\s+[^\W\d]{2})(?<!\w\s.(?=\s)))(?![\w'’/-]|\.\d)")
 _MOST_WORDS, _BARE_WORDS, _MOST_QUESTIONS = 12, 3, 2
+_LONGEST_ANSWER, _LONGEST_PROPOSAL = len("yeah,"), 3
 
 
 def find_replies(document: Document, readings: dict[int, Reading]) -> dict[int, list[int]]:
@@ -45,14 +46,17 @@ def _answered(document: Document, reply: int, reading: Reading, asked: range) ->
     fragments = document.fragments
     is_person = document.source_of(reply).speaker == "person"
     is_bare = len(reading.words) <= _BARE_WORDS
-    if len(reading.words) > (_MOST_WORDS if is_person else _BARE_WORDS) and not (is_person and fragments[reply].lead):
+    is_short = len(reading.words) <= (_MOST_WORDS if is_person else _BARE_WORDS)
+    opens_with_its_answer = "reply" in reading.cues and "," in fragments[reply].text[:_LONGEST_ANSWER]
+    if not (is_short or (is_person and (fragments[reply].lead or opens_with_its_answer))):
         return
     questions = [at for at in asked if is_question(fragments[at].text)][-_MOST_QUESTIONS:]
-    picked = _picked(document, reply, reading, asked) if is_person else []
+    picked = _picked(document, reply, reading, asked) if is_person and (is_short or fragments[reply].lead) else []
     is_terse = is_bare and bool(questions) and "pleasantry" not in reading.cues
     if picked or ("reply" in reading.cues and (is_person or questions)) or (is_person and is_terse):
         said = [at for at in asked if fragments[at].form in ("sentence", "item")]
-        yield from [*picked, *(questions or ([] if picked else said[-1:]))]
+        proposal = [at for at in said[-_LONGEST_PROPOSAL:] if fragments[at].row == fragments[said[-1]].row]
+        yield from [*picked, *(questions or ([] if picked else proposal))]
 
 
 def _picked(document: Document, reply: int, reading: Reading, asked: range) -> list[int]:
