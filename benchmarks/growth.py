@@ -13,14 +13,14 @@ from benchmarks.timing import best_times
 SMALL, HUGE = 100_000, 50_000_000
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+def peak_mebibytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def _treat_huge(shape: str) -> str:
     request = SHAPES[shape](HUGE)
     (seconds,) = best_times(lambda: contextbath.treat(request).to_dict(), rounds=1)
-    return f"{shape}: 50 MB takes {seconds:.0f} s and peaks at {peak_megabytes():.0f} MB"
+    return f"{shape}: 50 MB takes {seconds:.0f} s and peaks at {peak_mebibytes():.0f} MiB"
 
 
 def main(shapes: list[str]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import contextbath
-from benchmarks.growth import peak_megabytes
+from benchmarks.growth import peak_mebibytes
 from contextbath.cases import write_cases
 from contextbath.readers import stream_cases
 
@@ -30,7 +30,7 @@ def main() -> None:
             _seconds(bundled, 2)
             two = _seconds(corpus, 2)
         print(f"{size} transcripts: {one:.1f} s with one worker, {two:.1f} s with two, {one / two:.2f} times as fast;")
-        print(f"  peak memory so far {peak_megabytes():.0f} MB", flush=True)
+        print(f"  peak memory so far {peak_mebibytes():.0f} MiB", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from contextbath.treatment.rank.timeline import Timeline
 from contextbath.treatment.rank.weights import HEADS, multipliers, scaled_weights
 
 _LOG_KINDS = ("error", "warning", "neighbour", "output", "similar")
-_ROWS_AT_ONCE, _LONGEST_RECEIPT = 100_000, 300
+_ROWS_AT_ONCE, _LONGEST_RECEIPT = 30_000, 300
 _UNSHOWN_KEYS = (OPTIONS, "workdir")
 
 

@@ -11,7 +11,7 @@ from contextbath.treatment.identifiers import in_word, odd_words
 from contextbath.treatment.rank.table import Whole
 
 # Identifiers are sought in this much of the newest text: older bulk could not win a place by them.
-_MOST_CHARS = 6_000_000
+_MOST_CHARS = 3_000_000
 
 
 class Timeline:

@@ -50,7 +50,7 @@ class Greedy:
         """The items in the order of admission. The first group is the pinned one, and any prefix is sound."""
         layout, draft = self._layout, self._draft
         draft.try_adding(layout.pinned, np.inf)
-        self._record(layout.pinned)
+        self._record(list(layout.pinned))
         for position in layout.pinned:
             self._admit(self._needs.group([position], draft.items - {position})[1:], self._limit)
         for items, share, is_one_owed in reserves(layout, self._worth, self._settings):
@@ -59,7 +59,9 @@ class Greedy:
                 any(self._try(item, self._limit) for item in items[:_MOST_MISSES])
             list(islice((item for item in items if not self._try(item, limit)), _MOST_MISSES))
         self._fill()
-        return [[item for item in group if item in draft.items] for group in self._groups]
+        for group in self._groups:
+            group[:] = filter(draft.items.__contains__, group)
+        return self._groups
 
     def _fill(self) -> None:
         """In rounds. A forecast picks the best offers, and each is taken if its true priority bears that out."""

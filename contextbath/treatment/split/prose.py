@@ -1,8 +1,9 @@
 """Split prose into sentences, keeping code, tables and headings as lines."""
 
 import re
+from array import array
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import chain
 
 from contextbath.treatment.markers import GAP, NOTE_MARKS
 from contextbath.treatment.model import Form, Fragment
@@ -34,16 +35,19 @@ _WRAP_COLUMN = 50
 def sentences(source: int, text: str, has_marks: bool = False) -> list[Fragment]:
     """With `has_marks`, the text is from a compact context, and its gaps and link markers are set aside."""
     rows = list(_rows(text))
-    stretches = [list(_stretches(text, row, has_marks)) for row in rows]
-    edges = [0, *accumulate(map(len, stretches))]
+    stretches, edges = array("q"), array("q", [0])  # flat, since a huge text has a million
+    for row in rows:
+        stretches.extend(chain.from_iterable(_stretches(text, row, has_marks)))
+        edges.append(len(stretches) // 2)
     above = prose_parents(text, rows) if len(rows) > 1 else [-1]
     found: list[Fragment] = []
     for number, ((_, _, form, lead), outer) in enumerate(zip(rows, above, strict=False)):
         parent = -1
-        if outer >= 0 and stretches[outer]:  # of a paragraph, it is the end that leads in
+        if outer >= 0 and edges[outer] < edges[outer + 1]:  # of a paragraph, it is the end that leads in
             is_lead_in = rows[outer].form != "item" or text[rows[outer].end - 1] == ":"
             parent = edges[outer + 1] - 1 if is_lead_in else edges[outer]
-        for first, last in stretches[number]:
+        for at in range(edges[number], edges[number + 1]):
+            first, last = stretches[2 * at : 2 * at + 2]
             said, back = text[first:last], len(found) - parent if parent >= 0 else 0
             said = " ".join(said.split()) if "\n" in said else said
             fragment = Fragment(source, first, last, said, form, number, lead, back)
