@@ -1,6 +1,9 @@
 import csv
+import gc
 import json
+import tempfile
 import threading
+import warnings
 
 import pandas as pd
 import pytest
@@ -200,3 +203,15 @@ def test_a_label_that_is_not_in_its_request_is_warned_of():
     case = {"id": "typo", "request": {"context": "Use polars."}, "labels": {"mustKeep": ["Use polars.", "Use pollars"]}}
     with pytest.warns(contextbath.InputWarning, match="case typo: 1 of its labels .* 'Use pollars'"):
         contextbath.evaluate(case, "standard", tokenizer="estimate")
+
+
+def test_an_evaluations_folder_goes_with_it_and_without_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    evaluation = estimated(SMALL, "tail", workers=1)
+    assert list(tmp_path.glob("contextbath-*"))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        del evaluation
+        gc.collect()
+    assert not list(tmp_path.glob("contextbath-*"))
+    assert not [warning for warning in caught if "contextbath-" in str(warning.message)]

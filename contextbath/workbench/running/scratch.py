@@ -2,19 +2,29 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator
 
 from contextbath.errors import InputError
 from contextbath.workbench.running.signals import unwinding_on_sigterm
 
 
+class Scratch:
+    """A `TemporaryDirectory` would warn when it is collected, which is how this one is meant to end."""
+
+    def __init__(self) -> None:
+        self.name = tempfile.mkdtemp(prefix="contextbath-")
+        self.cleanup = weakref.finalize(self, shutil.rmtree, self.name, ignore_errors=True)
+
+
 @contextlib.contextmanager
-def scratch_folder() -> Iterator["tempfile.TemporaryDirectory[str]"]:
+def scratch_folder() -> Iterator[Scratch]:
     """If the job does not finish, the folder goes at once. Otherwise it lasts as long as the value that is yielded."""
     with unwinding_on_sigterm():
         with writing_scratch():
-            folder = tempfile.TemporaryDirectory(prefix="contextbath-")
+            folder = Scratch()
         try:
             yield folder
         except BaseException:
