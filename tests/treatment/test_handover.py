@@ -487,3 +487,9 @@ def test_a_long_yes_brings_the_proposal_that_it_answers():
     proposal = "One way would be to refuse a booking at lunch. Let me know if you want that."
     assent = user("yes, let's do this for the dentists, and after that we can talk about the prices for long visits")
     assert proposal in handover(talk, [agent(f"It is safe as it is.\n\n{proposal}"), assent], budget=110)
+
+
+def test_the_plain_baseline_keeps_one_copy_of_what_recurs_in_other_turns():
+    turns = [turn for day in ("Monday", "Friday") for turn in (user(f"Book {day}."), agent("Anything else for you?"))]
+    assert contextbath.treat(turns, "keyword").to_dict()["discard"]["duplicates"] == 1
+    assert contextbath.treat(turns, "standard").to_dict()["discard"]["duplicates"] == 0

@@ -28,7 +28,7 @@ class Judged(NamedTuple):
 def judge(document: Document, calls: dict[int, Call], rules: Ruleset, known: Mapping[int, list[Verdict]]) -> Judged:
     """`known` has the verdicts of the tool text that an earlier round judged, by source."""
     verdicts = [_CALL] * len(document.fragments)
-    duplicates, echoes = repeats(document)
+    duplicates, echoes = repeats(document, keeps_meaning=rules.layout != "plain")
     notes, readings = judge_notes(document, rules, duplicates, verdicts)
     output = OutputJudge(rules)
     newest: dict[tuple[str, str, str], str] = {}

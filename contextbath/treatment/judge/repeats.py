@@ -8,14 +8,17 @@ from contextbath.treatment.model import NOTE_PARTS, Document, is_sent_again
 _SHORTEST_DUPLICATE = 8
 
 
-def repeats(document: Document) -> tuple[dict[int, int], dict[int, int]]:
-    """The copy that stands for each duplicate, and the last copy of each sentence that recurs in another turn."""
+def repeats(document: Document, keeps_meaning: bool) -> tuple[dict[int, int], dict[int, int]]:
+    """The copy that stands for each duplicate, and the last copy of each sentence that recurs in another turn.
+
+    The plain baseline knows no places or turns: one copy stands for all.
+    """
     copies: dict[Hashable, list[int]] = {}
     turns, turn = [], 0
     is_resent = False
     for at, (source, span) in enumerate(zip(document.sources, document.spans, strict=True)):
         if source[1:3] == ("person", "prose"):
-            turn += not is_resent
+            turn += keeps_meaning and not is_resent
             is_resent = is_sent_again(document.sources, at)
         turns.append(turn)
         for position in span if source.part in NOTE_PARTS else ():
@@ -27,7 +30,7 @@ def repeats(document: Document) -> tuple[dict[int, int], dict[int, int]]:
     for positions in (positions for positions in copies.values() if len(positions) > 1):
         places: dict[Hashable, list[int]] = {}
         for position in positions:
-            places.setdefault(_place(document, position), []).append(position)
+            places.setdefault(keeps_meaning and _place(document, position), []).append(position)
         for alike in places.values():
             found = _duplicates(document, alike, turns)
             duplicates |= found

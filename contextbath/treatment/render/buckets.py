@@ -21,16 +21,16 @@ _NAMES = (*_KEPT.values(), *_ALWAYS.values(), "currentState", "staleReasoning")
 _MOST_ALERTS, _LONGEST_ALERT = 3, 200
 
 
-def buckets(document: Document, verdicts: list[Verdict], kept: Container[int], with_ids: bool) -> dict[str, list[str]]:
+def buckets(document: Document, verdicts: list[Verdict], kept: Container[int], is_plain: bool) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {name: [] for name in _NAMES}
     results = []
     opening = document.message(document.opening)
     for at, (source, span) in enumerate(zip(document.sources, document.spans, strict=True)):
         if source.part == "output" and source.tool != "harness" and source.call >= 0:
-            results.append(_result_line(document, verdicts, at, with_ids))
+            results.append(_result_line(document, verdicts, at, with_id=not is_plain))
         is_task = at in opening or source.section == markers.INFERRED
         has_words = is_task and any(document.fragments[position].form == "sentence" for position in span)
-        quoted = ("quote", "code") if has_words else ("quote",)
+        quoted = ("quote", "code") if has_words and not is_plain else ("quote",)
         for position in span if source.part in NOTE_PARTS else ():
             kind, fragment = verdicts[position].kind, document.fragments[position]
             if kind not in ("duplicate", "listing"):

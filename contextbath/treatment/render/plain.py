@@ -56,7 +56,7 @@ class Plain(Excerpts):
         return super().render(items if self.marks_among(items)[self.frame[0]] else items - {*self.frame})
 
     def marks_among(self, items: Container[int]) -> dict[int, str]:
-        lists = buckets(self.document, self.analysis.verdicts, items, with_ids=False)
+        lists = buckets(self.document, self.analysis.verdicts, items, is_plain=True)
         return {
             self.frame[0]: ", ".join(f"{len(lists[name])} {label}" for name, label in _ARCHIVED.items() if lists[name])
         }

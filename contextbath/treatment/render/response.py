@@ -9,7 +9,7 @@ from contextbath.values import Json
 def response(treatment: Record) -> Json:
     document, verdicts = treatment.document, treatment.verdicts
     is_plain = treatment.rules.layout == "plain"
-    lists = buckets(document, verdicts, treatment.kept, with_ids=not is_plain)
+    lists = buckets(document, verdicts, treatment.kept, is_plain)
     links = [link for link in treatment.links if link.certainty != "rejected"]
     texts = {position: document.fragments[position].text for link in links for position in (link.old, link.new)}
     tokens: Json = {
