@@ -119,17 +119,19 @@ def _record(
     analysis: Analysis,
     chosen: Selection,
 ) -> Record:
-    warnings = tuple(_warnings(analysis, chosen, before, budget))
+    warnings = tuple(_warnings(analysis, chosen, rules, before, budget))
     decided = (analysis.document, analysis.verdicts, analysis.links, chosen.kept, masked)
     return Record(chosen.text, before, chosen.tokens, tokenizer, budget, warnings, room, request, rules, *decided)
 
 
-def _warnings(analysis: Analysis, chosen: Selection, before: int, budget: int | None) -> Iterator[str]:
+def _warnings(analysis: Analysis, chosen: Selection, rules: Ruleset, before: int, budget: int | None) -> Iterator[str]:
     if budget is not None and chosen.tokens > budget:
         yield f"The goal and constraints alone take {chosen.tokens} tokens, over the budget of {budget}."
     elif chosen.tokens >= before:
         yield f"Nothing was saved: the input has {before} tokens and the compact text {chosen.tokens}."
-    if not chosen.text:
+    if not chosen.text and not (rules.rules or rules.selection.ranker):
+        yield 'The compact text is empty: the rule set has no rules. Start its file with: extends = "standard"'
+    elif not chosen.text:
         yield "The compact text is empty: nothing of substance fits the budget."
     if len(analysis.notes) >= MOST_NOTES:
         yield f"Corrections were sought only among the newest {MOST_NOTES:,} notes."

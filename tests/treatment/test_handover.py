@@ -493,3 +493,10 @@ def test_the_plain_baseline_keeps_one_copy_of_what_recurs_in_other_turns():
     turns = [turn for day in ("Monday", "Friday") for turn in (user(f"Book {day}."), agent("Anything else for you?"))]
     assert contextbath.treat(turns, "keyword").to_dict()["discard"]["duplicates"] == 1
     assert contextbath.treat(turns, "standard").to_dict()["discard"]["duplicates"] == 0
+
+
+def test_a_rule_set_that_extends_nothing_is_named_as_the_cause_of_an_empty_text(tmp_path):
+    (tmp_path / "bare.toml").write_text("[weights]\nerror = 7.4\n")
+    treatment = contextbath.treat("We will use polars.", tmp_path / "bare.toml", budget=100)
+    assert not treatment.compact_context
+    assert 'extends = "standard"' in " ".join(treatment.warnings)
