@@ -8,7 +8,6 @@ from contextbath.rulesets.ruleset import Ruleset
 from contextbath.treatment.judge.notes import Note
 from contextbath.treatment.model import Link
 
-KEYWORD_RULES = ("no-longer", "disproved", "different-values")
 _QUANTITY = re.compile(r"(?P<subject>[^\d.;:]{3,80}) (?:is|are|é|são)(?: de)? (?P<value>[$€£]?\d[\d.,]*\d|\d)")
 _MOST_EARLIER_NOTES = 5
 
