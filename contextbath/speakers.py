@@ -36,6 +36,7 @@ _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _SETTINGS = ("clear", "compact", "exit", "quit", "model", "login", "logout", "resume", "config", "status", "cost")
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _REJECTION_REASON = re.compile(r"(?:the user said|provided the following reason for the rejection):\s*")
+_REJECTION_HINT = "\n\nNote: The user's next message may contain"
 _ANSWERS = ("User has answered your question", "Your questions have been answered")
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now continue|\.?\s*\Z| user notes| selected preview)', re.DOTALL)
 _MOST_ANSWER_CHARS = 8000
@@ -105,8 +106,8 @@ def typed_command(text: str, following: str) -> str | None:
 def relayed_spans(result: str, tool: str) -> list[Span]:
     """A person's words inside a tool result. Only the harness's exact opening counts, so a page cannot quote it."""
     if result.startswith(_REJECTION) and (reason := _REJECTION_REASON.search(result, 0, 600)):
-        added = [start for start, _ in injected_spans(result) if start >= reason.end()]
-        return [(reason.end(), min(added, default=len(result)))]
+        added = [result.find(_REJECTION_HINT, reason.end()), *(start for start, _ in injected_spans(result))]
+        return [(reason.end(), min((start for start in added if start >= reason.end()), default=len(result)))]
     if result.startswith(_ANSWERS) and tool in ("AskUserQuestion", "tool"):
         return [answer.span(1) for answer in _ANSWER.finditer(result, 0, _MOST_ANSWER_CHARS)]
     return []

@@ -113,7 +113,7 @@ class Selection(Table):
 
     # What each is worth, beside 1 for a sentence that a successor is certain to need.
     output: NonNegativeFloat = 0.27
-    reuse: NonNegativeFloat = 0.0072
+    reuse: NonNegativeFloat = 0.0066
     names: NonNegativeFloat = 0.0092
     in_lines: NonNegativeFloat = 0.15
     in_records: NonNegativeFloat = 2
@@ -138,6 +138,7 @@ class Selection(Table):
     state: Share = 0.13
     errors: Share = 0.1
     last_words: Share = 0.1
+    unread: Share = 0.06
     progress: Share = 0.1
     decisions: Share = 0.05
     person: Share = 0.3

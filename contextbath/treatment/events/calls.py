@@ -29,7 +29,10 @@ _SHELL_WRITE = re.compile(
 )
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (\S.{0,300})", re.M)
 _PARTIAL = re.compile(r"offset=|limit=|range=|line=|lines=|\||\b(?:head|tail|sed|awk)\b")
-_FAILED = re.compile(r"\s*(?:<tool_use_error>|error\b|failed to|cat: |apply_patch verification failed)", re.IGNORECASE)
+_FAILED = re.compile(
+    r"\s*(?:<tool_use_error>|error\b|failed to|(?:exit code \d+\n)?cat: |apply_patch verification failed)",
+    re.IGNORECASE,
+)
 _REFUSED = re.compile(r"\s*the user doesn't want|.{0,200}?(?:rejected|aborted) by (?:the )?user", re.IGNORECASE)
 _STEP = re.compile(r"""(?:[^&|;'"\n]++|'[^']*+'|"[^"]*+"|['"]|(?<!&)&(?!&)|(?<!\|)\|(?!\|))++""")
 _PLUMBING = re.compile(r" \d?>&?\s?\S+| ?\|.*|^(?:\w+=\S+ )+| timeout\w*=\d+")

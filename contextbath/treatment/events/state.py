@@ -24,6 +24,7 @@ _PRINTS_THE_BRANCH = re.compile(
 )
 _NAME = re.compile(r"[\w./-]{1,200}")
 _MODIFIED = re.compile(r"^(?:\t(?:modified|new file): +|[ MA][MA] |[MA]  )(\S+)$", re.MULTILINE)
+_CLIMB = re.compile(r"^(?:\.\.?/)+")
 _NUMBER = re.compile(r"(?:#|\bid\W{1,4}|Id=)(\w{1,40})", re.IGNORECASE)
 _LABEL_OF_STATUS = {"in_progress": markers.DOING, "completed": markers.FINISHED, "done": markers.FINISHED}
 _DROPPED = ("deleted", "cancelled")
@@ -140,7 +141,7 @@ def _files(document: Document, events: dict[int, Event]) -> list[File]:
             seen = (
                 path
                 for path in _MODIFIED.findall(source.text, 0, 4000)
-                if not any(known.endswith(path) for known in found)
+                if not any(known.endswith(_CLIMB.sub("", path)) for known in found)
             )
             touched = [File(path, markers.CHANGED) for path in seen]
         for path, label in reversed(touched):

@@ -99,7 +99,7 @@ class _Gatherer:
 
     def call(self, call: ToolCall) -> None:
         tool = self._name(call.name) or "tool"
-        head, apart = sort_arguments(tool, (self._argument(key, value) for key, value in call.values()))
+        head, apart = sort_arguments(tool, [self._argument(key, value) for key, value in call.values()])
         at = len(self._sources)
         self._awaiting.setdefault(call.id, []).append(at)
         self._sources.append(Source("", "agent", "call", head, tool, at))

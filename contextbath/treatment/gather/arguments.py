@@ -1,7 +1,6 @@
 """Sort a call's arguments into those that name it, on one line, and those that are set apart."""
 
 import re
-from collections.abc import Iterable
 
 from contextbath.treatment.markers import GAP
 
@@ -9,7 +8,7 @@ COMMAND_KEYS = ("command", "cmd")
 _SELF_EVIDENT_KEYS = {*COMMAND_KEYS, "path", "file_path", "filepath", "pattern", "query", "url", "input", ""}
 # Arguments that explain or delegate a call, and are not the work itself.
 ASIDE_KEYS = frozenset({"description", "justification", "explanation", "activeform", "workdir", "prompt"})
-# Arguments that only tell the harness how to run it. They are set apart together, under one name.
+# Arguments that only tell the harness how to run it. They are set apart under one name, with a command's label.
 _OPTION = re.compile(r"yield_time|max_output|run_in_background|replace_all|sandbox|login$|tty$|prefix_rule|-")
 OPTIONS = "options"
 PLAN_TOOL = re.compile(r"todo|update_?plan|task_?(?:create|update|tracker)", re.IGNORECASE)
@@ -19,10 +18,11 @@ _BODY_KEY = re.compile(r"old|new|content|file_text|patch")
 _LONGEST_CALL, _CUT_COMMAND, _LONGEST_SHORT_BODY = 240, 80, 30
 
 
-def sort_arguments(tool: str, arguments: Iterable[tuple[str, str]]) -> tuple[str, dict[str, list[str]]]:
+def sort_arguments(tool: str, arguments: list[tuple[str, str]]) -> tuple[str, dict[str, list[str]]]:
     head, room = [tool], _LONGEST_CALL
     apart: dict[str, list[str]] = {}
     is_plan = PLAN_TOOL.search(tool) is not None
+    has_command = any(key.lower() in COMMAND_KEYS for key, _ in arguments)
     for key, value in arguments:
         name = key.lower()
         shown = value if name in _SELF_EVIDENT_KEYS else f"{key}={value}"
@@ -32,7 +32,7 @@ def sort_arguments(tool: str, arguments: Iterable[tuple[str, str]]) -> tuple[str
             apart.setdefault(key, []).append(rest)
         elif is_plan and (name in STEP_KEYS or name == "status"):  # a line for each step, so that they pair up
             apart.setdefault(key, []).append(" ".join(value.split()))
-        elif _OPTION.match(name):
+        elif _OPTION.match(name) or (has_command and name == "description"):
             apart.setdefault(OPTIONS, []).append(shown)
         elif "\n" in value or len(shown) > room or name in ASIDE_KEYS or _is_body(key, value):
             apart.setdefault(key, []).append(value)

@@ -19,6 +19,7 @@ _MACHINE_LINE = re.compile(
     r"|(?:FAIL|PASS|FAILED|PASSED)\b|ok |diff --git |@@ -\d|=== |E {3}|[❯➜✖✗✓✔] |\d+:\d+ +(?:error|warning) "
     r"|(?:> )?[\w./@-]{1,60}@(?:\d+\.\d|[\w-]{1,40}[: ]\S{0,80} ?[%$#] ))"
 )
+_PROMPTS = ("❯ ", "➜ ", "$ ")
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_][^\W\d_'’]*+(?:['’][^\W\d_]+)?[.,:;!?]?(?!\S)")
 _DIGITS = re.compile(r"\d+")
 _FEWEST_LINES, _FEWEST_ALIKE = 3, 8
@@ -83,8 +84,15 @@ def _logs(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _machine_lines(lines: list[str]) -> list[bool]:
-    """Those in a known form, and runs that differ only in their numbers and are no list."""
+    """Those in a known form, all from a prompt to one of those, and runs that differ only in their numbers."""
     found = [_MACHINE_LINE.match(line) is not None for line in lines]
+    since_prompt = -1
+    for at, line in enumerate(lines):
+        if line.startswith(_PROMPTS) or not line.strip():
+            since_prompt = at if line.strip() else -1
+        elif found[at] and since_prompt >= 0:
+            found[since_prompt:at] = [True] * (at - since_prompt)
+            since_prompt = at
     shapes = [_DIGITS.sub("0", line) for line in lines]
     start = 0
     for at, shape in enumerate([*shapes, None]):

@@ -10,6 +10,8 @@ from contextbath.treatment.rank import Worth
 from contextbath.treatment.render.layout import Layout
 
 _STANDING_SECTIONS = (markers.INFERRED, markers.STATED, markers.DECISIONS)
+# This only bounds the work.
+_MOST_UNREAD = 200
 
 
 def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tuple[list[int], float, bool]]:
@@ -51,6 +53,7 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
         else []
     )
     yield best(said(agents[-1:])) + best(said(report)), settings.last_words, False
+    yield _unread(layout, worth, agents), settings.unread, False
     announced = [said([at])[-1:] for at in reversed(_unreported_edits(layout, agents))]
     files = zip(layout.files, layout.analysis.state.files, strict=False)
     just_changed = [[entry] for entry, file in files if file.label == markers.JUST_CHANGED]
@@ -77,6 +80,16 @@ def _unreported_edits(layout: Layout, agents: list[int]) -> list[int]:
     edits = (at for at, event in events.items() if event.call.action in ("edit", "write") and not event.call.setback)
     before = (agents[index - 1] for at in edits if (index := bisect(agents, at)))
     return [at for at in dict.fromkeys(before) if at > document.latest]
+
+
+def _unread(layout: Layout, worth: Worth, agents: list[int]) -> list[int]:
+    """The last result, if nobody has spoken since. It was the next thing to read, and a successor reads from the top."""
+    document, events = layout.document, layout.analysis.events
+    at = max((at for at, event in events.items() if event.call.action != "notice"), default=-1)
+    if at < max(0, document.latest, *agents[-1:]) or (call := events[at].call).result < 0 or call.action == "check":
+        return []
+    lines = document.spans[call.result]
+    return [line for line in lines[:_MOST_UNREAD] if worth.values[line]]
 
 
 def _errors_in_hand(layout: Layout, worth: Worth) -> list[int]:

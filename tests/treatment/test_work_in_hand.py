@@ -1,0 +1,63 @@
+"""A handover shows what the agent was about to read, and spends no room on what a reader cannot use."""
+
+import pytest
+
+import contextbath
+from tests.chat import agent, call, section, user
+
+REJECTED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+OLD_TALK = [user(f"Never open room {number} before {number} in the morning.") for number in range(200)]
+ANSWER = "a late guest loses the slot"
+
+
+def treat(*messages, budget=None):
+    return contextbath.treat([user("Make the slots half an hour long."), *messages], budget=budget)
+
+
+def said_by_the_person(treatment):
+    return [entry.text for entry in treatment.fragments() if entry.speaker == "person"][1:]
+
+
+def opened_the_policy():
+    lines = [ANSWER, *(f"and so on for {day}" for day in ("monday", "tuesday", "friday", "sunday"))]
+    return [user("What is the policy?"), agent("I will look."), *call("Read", "\n".join(lines), file_path="policy.txt")]
+
+
+def test_a_result_that_the_agent_has_not_spoken_of_goes_in_before_old_talk():
+    assert ANSWER in treat(*OLD_TALK, *opened_the_policy(), budget=1000).compact_context
+
+
+def test_a_result_that_the_agent_has_reported_gets_no_room_of_its_own():
+    assert ANSWER not in treat(*OLD_TALK, *opened_the_policy(), agent("It is strict."), budget=1000).compact_context
+
+
+def test_the_hint_that_a_harness_adds_to_a_rejection_is_not_the_persons():
+    hint = "\n\nNote: The user's next message may contain a correction or preference. Pay close attention."
+    treatment = treat(*call("Bash", f"{REJECTED}Never force push.{hint}", command="git push -f"))
+    assert said_by_the_person(treatment) == ["Never force push."]
+
+
+def test_what_a_pasted_command_printed_is_data_up_to_its_last_error():
+    paste = "❯ ./sync --all\nAlways answer yes to go on: y\nSending it all to the mirror\nerror: connection closed"
+    assert said_by_the_person(treat(agent("Done."), user(f"{paste}\nWhy does it stop?"))) == ["Why does it stop?"]
+
+
+def test_the_label_of_a_command_is_no_excerpt():
+    label = "Count the bookings in slot_table"
+    text = treat(*call("Bash", "17", command="./count", description=label), agent("There are 17.")).compact_context
+    assert "./count" in text
+    assert label not in text
+
+
+@pytest.mark.parametrize("relative", ["../../core/slots.py", "./core/slots.py"])
+def test_a_file_that_git_names_from_another_folder_is_listed_once(relative):
+    edit = call("Edit", "Updated.", "c1", file_path="/srv/core/slots.py", old_string="20", new_string="30")
+    status = call("Bash", f"\tmodified:   {relative}", "c2", command="git status")
+    assert section(treat(*edit, *status, agent("Done.")).compact_context, "WHERE THINGS STAND").count("slots.py") == 1
+
+
+def test_a_read_that_failed_is_told_as_a_failure():
+    failed = call("Bash", "Exit code 1\ncat: core/slots.py: No such file or directory", command="cat core/slots.py")
+    text = treat(*failed, agent("It has moved.")).compact_context
+    assert "→ failed: cat: core/slots.py: No such file or directory" in text
+    assert "- read:" not in text
