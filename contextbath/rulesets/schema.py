@@ -134,7 +134,7 @@ class Selection(Table):
     preface: Share = 0.04
     carried: Share = 0.8
     opening: Share = 0.05
-    latest: Share = 0.15
+    latest: Share = 0.3
     state: Share = 0.13
     errors: Share = 0.1
     last_words: Share = 0.1

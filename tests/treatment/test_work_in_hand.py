@@ -61,3 +61,57 @@ def test_a_read_that_failed_is_told_as_a_failure():
     text = treat(*failed, agent("It has moved.")).compact_context
     assert "→ failed: cat: core/slots.py: No such file or directory" in text
     assert "- read:" not in text
+
+
+def in_the_background(*afterwards):
+    started = call("Bash", "Command running in background with ID: b71", "c0", command="make test")
+    calls = (call(tool, result, f"c{n}", task_id="b71") for n, (tool, result) in enumerate(afterwards, 1))
+    return treat(*started, *(message for made in calls for message in made), agent("So far.")).compact_context
+
+
+def test_a_check_that_is_still_running_or_was_stopped_has_not_passed():
+    waited = ("TaskOutput", "<status>running</status>\n<output>\nok  \tclinic/slots\t0.2s\n</output>")
+    assert "make test → no result yet" in in_the_background(waited)
+    assert "make test → ran" in in_the_background(waited, ("TaskStop", "Successfully stopped task: b71"))
+    assert "make test → passed" in in_the_background((waited[0], waited[1].replace("running", "completed")))
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "outcome"),
+    [
+        ("npm run build | head", "None of the packages has such a script", "ran"),
+        ("npm run build | head", "", "passed"),
+        ("npm run build | head", "built in 2s", "passed"),
+        ("npm run build", "wrote the bundle", "passed"),
+    ],
+)
+def test_behind_a_pipe_a_check_passes_only_if_it_is_silent_or_says_so(command, output, outcome):
+    assert f"{command} → {outcome}" in treat(*call("Bash", output, command=command), agent("So far.")).compact_context
+
+
+def test_a_list_of_steps_or_files_that_is_cut_short_says_so():
+    steps = [f"Repaint {'the whole of ' * (number % 4)}room {number}" for number in range(12)]
+    plan = call("TodoWrite", "Noted.", "p", todos=[{"content": step, "status": "pending"} for step in steps])
+    paths = [f"rooms/colour_of_room_{number}.py" for number in range(12)]
+    edits = [message for path in paths for message in call("Write", "Written.", path, file_path=path, content="1")]
+    seen = set()
+    for budget in [*range(40, 400, 6), 2000]:
+        lines = section(treat(*edits, *plan, agent("So far."), budget=budget).compact_context, "WHERE THINGS STAND")
+        for label, items in (("- to do:", steps), ("- changed:", paths)):
+            if shown := " ".join(line for line in lines.splitlines() if line.startswith(label)) + " ":
+                count = sum(f"{item} " in shown or f"{item}," in shown for item in items)
+                assert ("…" in shown) == (0 < count < len(items))
+                seen.add((label, count == len(items), count > 0))
+    assert len({kind for kind in seen if kind[2]}) == 4
+
+
+def test_a_heading_in_tool_output_is_never_shown_with_nothing_under_it():
+    status = "Changes to be kept:\n\tslots_and_their_lengths.txt\nUntracked files:\n\t" + "a_long_folder/" * 9 + "x.txt"
+    for budget in range(40, 900, 12):
+        text = treat(*OLD_TALK[:80], user("Look."), *call("Bash", status, command="./status"), budget=budget)
+        assert ("Untracked files:" in text.compact_context) <= ("x.txt" in text.compact_context)
+
+
+def test_the_pull_request_that_the_work_is_for_is_named():
+    asked = call("Bash", "Rename the slot.\nAdd a test.", command="gh api repos/ana/clinic/pulls/412/comments")
+    assert "repos/ana/clinic/pulls/412" in treat(*asked, *OLD_TALK, agent("So far."), budget=500).compact_context

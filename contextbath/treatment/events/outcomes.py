@@ -7,7 +7,9 @@ from contextbath.treatment import markers
 from contextbath.treatment.events.calls import Call
 from contextbath.treatment.model import Document, Fragment, Verdict
 
-_STILL_RUNNING = re.compile(r"Process running with session ID (\d+)|running in background with ID: (\w+)")
+_STARTED = re.compile(r"Process running with session ID (\d+)|running in background with ID: (\w+)")
+_STILL_RUNNING = re.compile(rf"{_STARTED.pattern}|<status>running</status>")
+_STOPS = re.compile(r"stop|kill", re.IGNORECASE)
 _SUCCESS = re.compile(r"exited with code 0\b|<returncode>0<|\"exit_code\": ?0\b|\[exit 0\]")
 _TALLY = re.compile(r"\b(?:\d+ (?:pass|fail|error|issue|problem|test)|ok\b|passed|PASS\b|success|built|clean\b)", re.I)
 _FAILURE = re.compile(
@@ -99,7 +101,7 @@ def _results(document: Document, calls: dict[int, Call]) -> dict[int, list[int]]
             results[waited[0]] += results[at]
             results[at] = []
         elif call.result >= 0 and call.action in ("check", "run"):
-            handle = _STILL_RUNNING.search(document.sources[call.result].text, 0, _EDGE_CHARS)
+            handle = _STARTED.search(document.sources[call.result].text, 0, _EDGE_CHARS)
             running |= {handle[1] or handle[2]: at} if handle else {}
     return results
 
@@ -120,6 +122,7 @@ def _event(document: Document, at: int, call: Call, results: list[int], verdicts
     exits = [position for position in alerts if verdicts[position].rule == "exit"]
     errors = [position for position in alerts if verdicts[position].rule not in ("exit", "mention")]
     has_failed, tally = bool(call.setback or exits), []
+    is_stopped = len(results) > 1 and _STOPS.search(document.sources[results[-1]].tool)
     if call.action == "check":
         ending = positions[-_LAST_LINES:]
         tally = [position for position in reversed(ending) if _TALLY.search(fragments[position].text, 0, _LONGEST_LINE)]
@@ -138,7 +141,7 @@ def _event(document: Document, at: int, call: Call, results: list[int], verdicts
         )
     elif _STILL_RUNNING.search(output, 0, _EDGE_CHARS):
         outcome, telling = "pending", []
-    elif call.action == "check":
+    elif call.action == "check" and not is_stopped and (tally or not positions or "|" not in call.script):
         openings = [fragments[position].text[:3] for position in tally]
         is_one_of_many = openings.count("ok ") + openings.count("ok\t") > 1  # a line for each package, and no total
         outcome, telling = "passed", [] if is_one_of_many else tally or positions[-1:] * (len(positions) <= _FEW_LINES)

@@ -22,6 +22,7 @@ _FACT = re.compile(
 _PRINTS_THE_BRANCH = re.compile(
     r"\S+ (?:\w+ -l?c )?(?:cd \S+ && )?git (?:branch --show-current|rev-parse --abbrev-ref HEAD)"
 )
+_REVIEW = re.compile(r" (?:gh|glab) (?:(?:pr|mr) \w+ \d|api \S+/(?:pulls|merge_requests)/\d)")
 _NAME = re.compile(r"[\w./-]{1,200}")
 _MODIFIED = re.compile(r"^(?:\t(?:modified|new file): +|[ MA][MA] |[MA]  )(\S+)$", re.MULTILINE)
 _CLIMB = re.compile(r"^(?:\.\.?/)+")
@@ -46,6 +47,8 @@ class State(NamedTuple):
     """Changed ones first and scratch files last, then the most edited, then the most recent."""
     last_edit: int
     """The call that last changed a file, or -1."""
+    review: int
+    """The last call that names a pull request, or -1."""
 
 
 def read_state(document: Document, events: dict[int, Event]) -> State:
@@ -54,7 +57,8 @@ def read_state(document: Document, events: dict[int, Event]) -> State:
     facts = _version_control(document, events, carried) | _steps(document, events, carried)
     checks = [at for at, event in events.items() if event.call.action == "check" and event.stands and event.outcome]
     edits = [at for at, event in events.items() if event.call.paths and event.call.action != "read"]
-    return State(facts, checks, _files(document, events), max(edits, default=-1))
+    reviews = (at for at in reversed(events) if not events[at].has_errors and _REVIEW.search(sources[at].text))
+    return State(facts, checks, _files(document, events), max(edits, default=-1), next(reviews, -1))
 
 
 def _version_control(document: Document, events: dict[int, Event], carried: dict[int, str]) -> dict[int, str]:
@@ -129,7 +133,8 @@ def _files(document: Document, events: dict[int, Event]) -> list[File]:
                     root = paths
                 elif label in markers.FILE_LABELS:
                     label = markers.CHANGED if label == markers.JUST_CHANGED and is_new_request else label
-                    touched += [File(path.replace(f"{markers.GAP}/", root, 1), label) for path in paths.split(", ")]
+                    named = (path for path in paths.split(", ") if path != markers.GAP)
+                    touched += [File(path.replace(f"{markers.GAP}/", root, 1), label) for path in named]
         elif at in events and not source.section:
             is_just_now = at > document.latest > document.opening
             label = markers.JUST_CHANGED if is_just_now else markers.CHANGED

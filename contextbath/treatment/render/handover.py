@@ -9,7 +9,7 @@ from contextbath.treatment.events.outcomes import Event
 from contextbath.treatment.markers import GAP
 from contextbath.treatment.model import Source
 from contextbath.treatment.render.briefing import Briefing
-from contextbath.treatment.render.layout import Place, Style, listed, place
+from contextbath.treatment.render.layout import Place, Style, abridged, listed, place
 
 # The order of the lines that say where things stand.
 _LABELS = (markers.BRANCH, markers.COMMIT, markers.REMOTE, *markers.FILE_LABELS, "check", *markers.FACT_LABELS[3:])
@@ -40,8 +40,10 @@ class Handover(Briefing):
         if any(not source.section or source.text == markers.PREFACE for source in document.sources):  # else it grows
             self.frame = [self.add(markers.PREFACE, place("", 0, 0, listed("", "")))]
         facts = analysis.state.facts
+        of = {label: sorted((at for at in facts if facts[at] == label), reverse=True) for label in markers.FACT_LABELS}
+        styles = {label: abridged(of[label][::-1], f"- {label}: ", f"\n- {label}: ", " ", " ") for label in of}
         for position, label in facts.items():
-            self.places[position] = place(markers.STANDING, _LABELS.index(label), position, listed(f"- {label}: ", ""))
+            self.places[position] = place(markers.STANDING, _LABELS.index(label), 0, styles[label])
             self.texts[position] = document.fragments[position].text.strip()
             self.apart.add(position)
         failures = [at for at, event in analysis.events.items() if event.outcome == "failed" and event.stands]
@@ -59,7 +61,6 @@ class Handover(Briefing):
             self._place_call(at, event, matters=at in retries or at in untold, is_in_hand=at in failures[-1:])
         is_telling = [at in failures or at > analysis.state.last_edit for at in analysis.state.checks[:-2]] + [True] * 2
         checks = [document.spans[at].start for at in compress(analysis.state.checks, is_telling)][::-1]
-        of = {label: [at for at in reversed(facts) if facts[at] == label] for label in markers.FACT_LABELS}
         changed = [
             entry for entry, file in zip(self.files, analysis.state.files, strict=True) if file.label != markers.READ
         ]
@@ -69,16 +70,20 @@ class Handover(Briefing):
             e.call.action == "plan" for at, e in analysis.events.items() if at > self._exchange or at > document.latest
         )
         queues += [[document.spans[at].start for at in reversed(untold)], steps if is_current else steps[:1]]
+        is_linked = any(document.fragments[at].text.startswith("https://") for at in of[markers.REMOTE])
+        if analysis.state.review >= 0 and not is_linked:
+            queues.append([document.spans[analysis.state.review].start])
         self.standing = [queue[turn] for turn in range(max(map(len, queues))) for queue in queues if turn < len(queue)]
 
     def list_files(self) -> None:
         """A prefix that most paths share is given once."""
         files = self.analysis.state.files
         root = _root([file.path for file in files])
-        places = {
-            label: place(markers.STANDING, _LABELS.index(label), 0, listed(f"- {label}: ", ", "))
-            for label in markers.FILE_LABELS
-        }
+        labels = dict(enumerate([markers.ROOT, *(file.label for file in files)], self.size))
+        places = {}
+        for label in markers.FILE_LABELS:
+            style = abridged([entry for entry in labels if labels[entry] == label], f"- {label}: ", ", ", ", ", ", ")
+            places[label] = place(markers.STANDING, _LABELS.index(label), 0, style)
         named = self.add(root, places[markers.ROOT])
         for path, label in files:
             is_under = bool(root) and path.startswith(root)

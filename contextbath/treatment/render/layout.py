@@ -46,6 +46,16 @@ def listed(opening: str, separator: str) -> Style:
     return Style(lambda _before, _first: opening, lambda _before, _after: separator, lambda _last: "")
 
 
+def abridged(items: list[int], opening: str, separator: str, before_gap: str, after_gap: str) -> Style:
+    """A list that marks where any of its `items` is left out."""
+    following = dict(pairwise(items))
+    return Style(
+        lambda _, first: opening + f"{markers.GAP}{after_gap}" * (first != items[0]),
+        lambda before, after: f"{before_gap}{markers.GAP}" * (following[before] != after) + separator,
+        lambda last: f"{before_gap}{markers.GAP}" * (last in following),
+    )
+
+
 def place(heading: str, anchor: int, block: int, style: Style, order: tuple[str, ...] = ORDER) -> Place:
     return Place(order.index(heading), anchor, block, heading, style)
 

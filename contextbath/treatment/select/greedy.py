@@ -116,7 +116,7 @@ class Greedy:
         return 0
 
     def _led(self, item: int) -> list[int]:
-        is_open = item in self._needs.lead_ins and item not in self._draft.items
+        is_open = item not in self._draft.items and self._needs.is_a_lead_in(item)
         return self._needs.with_a_child(item, self._gains.values) if is_open else [item]
 
     def _is_routine(self, position: int) -> bool:

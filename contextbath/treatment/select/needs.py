@@ -22,28 +22,23 @@ class Needs:
             for ours, theirs in ((ties.needs, layout.needs), (ties.wants, layout.wants))
         )
         self._calls = [self._document.spans[s.call].start if s.call >= 0 else -1 for s in self._document.sources]
-        prose = (
-            span
-            for source, span in zip(self._document.sources, self._document.spans, strict=True)
-            if source.part == "prose"
-        )
         fragments = self._document.fragments
         calls = np.repeat(self._calls, list(map(len, self._document.spans)))
         places, backs = np.arange(len(fragments)), np.fromiter(map(attrgetter("parent"), fragments), np.intp)
         self.above = np.append(np.where(backs != 0, places - backs, np.where(calls == places, -1, calls)), -1)
         """The line or else the call that each fragment hangs under, or -1, which hangs under itself."""
         self.above[list(self._apart)] = -1
-        self.lead_ins = {
-            at
-            for span in prose
-            for at in span
-            if fragments[at].form == "heading" or fragments[at].text.rstrip("*")[-1:] == ":"
-        }
+
+    def is_a_lead_in(self, item: int) -> bool:
+        fragments = self._document.fragments
+        if item >= len(fragments) or item in self._apart:
+            return False
+        return fragments[item].form == "heading" or fragments[item].text.rstrip("*")[-1:] == ":"
 
     def with_a_child(self, position: int, values: Sequence[float]) -> list[int]:
         """A lead-in or a heading says nothing without something under it, so the best of that comes along."""
         fragments, chosen = self._document.fragments, [position]
-        while chosen[-1] in self.lead_ins:
+        while self.is_a_lead_in(chosen[-1]):
             stop = min(self._document.spans[fragments[chosen[-1]].source].stop, chosen[-1] + _MOST_CHILDREN)
             children = [
                 at for at in range(chosen[-1] + 1, stop) if chosen[-1] in self._document.ancestors(at) and values[at]

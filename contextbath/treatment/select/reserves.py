@@ -83,7 +83,7 @@ def _unreported_edits(layout: Layout, agents: list[int]) -> list[int]:
 
 
 def _unread(layout: Layout, worth: Worth, agents: list[int]) -> list[int]:
-    """The last result, if nobody has spoken since. It was the next thing to read, and a successor reads from the top."""
+    """The last result from its top, if nobody has spoken since: it was the next thing to read."""
     document, events = layout.document, layout.analysis.events
     at = max((at for at, event in events.items() if event.call.action != "notice"), default=-1)
     if at < max(0, document.latest, *agents[-1:]) or (call := events[at].call).result < 0 or call.action == "check":
