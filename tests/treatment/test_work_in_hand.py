@@ -115,3 +115,12 @@ def test_a_heading_in_tool_output_is_never_shown_with_nothing_under_it():
 def test_the_pull_request_that_the_work_is_for_is_named():
     asked = call("Bash", "Rename the slot.\nAdd a test.", command="gh api repos/ana/clinic/pulls/412/comments")
     assert "repos/ana/clinic/pulls/412" in treat(*asked, *OLD_TALK, agent("So far."), budget=500).compact_context
+
+
+def test_a_log_that_comes_alone_is_not_read_from_its_top():
+    set_up = [f"preparing the {thing} for the job" for thing in ("disk", "cache", "network", "clock", "shell")]
+    steps = [f"step {'x' * (number % 50)} of the {'y' * (number // 50)} build is under way" for number in range(400)]
+    log = "\n".join([*set_up, *steps, "error: no such module", "exit code 1"])
+    text = contextbath.treat({"toolResults": [{"name": "ci", "content": log}]}, budget=900).compact_context
+    assert "no such module" in text
+    assert set_up[0] not in text

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from contextbath.rulesets.schema import Selection
 from contextbath.treatment import markers
-from contextbath.treatment.rank import Worth
+from contextbath.treatment.rank import Worth, is_run
 from contextbath.treatment.render.layout import Layout
 
 _STANDING_SECTIONS = (markers.INFERRED, markers.STATED, markers.DECISIONS)
@@ -53,7 +53,7 @@ def reserves(layout: Layout, worth: Worth, settings: Selection) -> Iterator[tupl
         else []
     )
     yield best(said(agents[-1:])) + best(said(report)), settings.last_words, False
-    yield _unread(layout, worth, agents), settings.unread, False
+    yield _unread(layout, worth, agents) if is_run(layout.analysis) else [], settings.unread, False
     announced = [said([at])[-1:] for at in reversed(_unreported_edits(layout, agents))]
     files = zip(layout.files, layout.analysis.state.files, strict=False)
     just_changed = [[entry] for entry, file in files if file.label == markers.JUST_CHANGED]
