@@ -81,6 +81,10 @@ def test_a_check_that_is_still_running_or_was_stopped_has_not_passed():
     [
         ("npm run build | head", "None of the packages has such a script", "ran"),
         ("npm run build | head", "", "passed"),
+        ("npm run build | head", "(Bash completed with no output)", "passed"),
+        ("npm run build | head", "> clinic build\n> tsc --noEmit", "passed"),
+        ("cargo check | tail", "Finished `dev` profile in 2.1s", "passed"),
+        ("npm run lint | tail", "Checked 41 files in 9ms.", "passed"),
         ("npm run build | head", "built in 2s", "passed"),
         ("npm run build", "wrote the bundle", "passed"),
     ],
@@ -124,3 +128,42 @@ def test_a_log_that_comes_alone_is_not_read_from_its_top():
     text = contextbath.treat({"toolResults": [{"name": "ci", "content": log}]}, budget=900).compact_context
     assert "no such module" in text
     assert set_up[0] not in text
+
+
+def after_git(*outputs):
+    calls = (call("Bash", output, f"g{number}", command="git do") for number, output in enumerate(outputs))
+    text = treat(*(message for made in calls for message in made), agent("So far.")).compact_context
+    return section(text, "WHERE THINGS STAND")
+
+
+@pytest.mark.parametrize("said", ["Already on 'slots'", "Successfully rebased and updated refs/heads/slots."])
+def test_the_branch_is_the_last_that_git_named(said):
+    standing = after_git("On branch main", said)
+    assert f"- branch: {said}" in standing
+    assert "main" not in standing
+
+
+def test_a_rebase_ends_what_was_known_of_the_remote():
+    assert "up-to-date" in after_git("Everything up-to-date", "Already on 'slots'")
+    assert "up-to-date" not in after_git("Everything up-to-date", "Successfully rebased and updated refs/heads/slots.")
+
+
+CHOICES = ["Paint the hall", "Move the desk", "Sell the piano"]
+LISTED = "\n".join(f"{number}. {choice}" for number, choice in enumerate(CHOICES, 1))
+TABLED = "| # | Idea |\n|---|---|\n" + "\n".join(f"| {n} | {choice} |" for n, choice in enumerate(CHOICES, 1))
+
+
+@pytest.mark.parametrize(
+    ("options", "reply"), [(TABLED, "do 3"), (LISTED, "I have slept on it and talked to the whole of the staff. Do 3.")]
+)
+def test_a_pick_brings_its_option_from_a_table_or_after_other_words(options, reply):
+    for budget in range(30, 300, 5):
+        text = treat(*OLD_TALK[:60], agent(options), user(reply), budget=budget).compact_context
+        assert ("do 3" in text.lower()) <= ("Sell the piano" in text)
+    assert "do 3" in text.lower()
+
+
+def test_a_rule_between_paragraphs_is_not_shown_for_its_own_sake():
+    report = agent("\n\n---\n\n".join(f"Room {n} has a view of the {'old ' * (n % 9)}harbour." for n in range(40)))
+    for budget in range(60, 300, 7):
+        assert "---" not in treat(report, user("And now?"), budget=budget).compact_context

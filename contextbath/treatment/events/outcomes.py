@@ -11,7 +11,10 @@ _STARTED = re.compile(r"Process running with session ID (\d+)|running in backgro
 _STILL_RUNNING = re.compile(rf"{_STARTED.pattern}|<status>running</status>")
 _STOPS = re.compile(r"stop|kill", re.IGNORECASE)
 _SUCCESS = re.compile(r"exited with code 0\b|<returncode>0<|\"exit_code\": ?0\b|\[exit 0\]")
-_TALLY = re.compile(r"\b(?:\d+ (?:pass|fail|error|issue|problem|test)|ok\b|passed|PASS\b|success|built|clean\b)", re.I)
+_TALLY = re.compile(
+    r"\b(?:\d+ (?:pass|fail|error|issue|problem|test)|ok\b|passed|PASS\b|success|built|clean\b|finished |checked \d)",
+    re.IGNORECASE,
+)
 _FAILURE = re.compile(
     r"\b[1-9]\d* (?:fail|errors?\b|issues?\b)|\bFAIL|\tfail\t|^\s*[✗✖✕×✘] |^\S+\.\w+:\d+:\d+: (?!warn|note)"
 )
@@ -141,7 +144,11 @@ def _event(document: Document, at: int, call: Call, results: list[int], verdicts
         )
     elif _STILL_RUNNING.search(output, 0, _EDGE_CHARS):
         outcome, telling = "pending", []
-    elif call.action == "check" and not is_stopped and (tally or not positions or "|" not in call.script):
+    elif (
+        call.action == "check"
+        and not is_stopped
+        and (tally or "|" not in call.script or _is_silent(document, positions))
+    ):
         openings = [fragments[position].text[:3] for position in tally]
         is_one_of_many = openings.count("ok ") + openings.count("ok\t") > 1  # a line for each package, and no total
         outcome, telling = "passed", [] if is_one_of_many else tally or positions[-1:] * (len(positions) <= _FEW_LINES)
@@ -149,6 +156,10 @@ def _event(document: Document, at: int, call: Call, results: list[int], verdicts
         outcome, telling = "done", [*errors, *positions[-1:]] * (len(positions) <= _FEW_LINES)
     line, summary = (next((p for p in found if _tells(fragments[p])), -1) for found in (telling, tally))
     return Event(call, outcome, line, has_failed or (bool(alerts) and outcome == "done"), summary)
+
+
+def _is_silent(document: Document, positions: list[int]) -> bool:
+    return all(_SAYS_NOTHING.match(document.fragments[position].text) for position in positions)
 
 
 def _tells(line: Fragment) -> bool:

@@ -13,7 +13,8 @@ from contextbath.treatment.model import Document
 
 _VERSION_CONTROL = re.compile(r"\b(?:git|gh|glab) ")
 _FACT = re.compile(
-    r"(?P<branch>On branch \S|Switched to (?:a new )?branch |## [\w./-]+(?:\.\.\.\S+.*)?$)"
+    r"(?P<branch>On branch \S|Switched to (?:a new )?branch |## [\w./-]+(?:\.\.\.\S+.*)?$"
+    r"|Already on '|Successfully rebased and updated refs/heads/)"
     r"|(?P<commit>\[(?P<on>\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] )"
     r"|(?P<remote>Your branch (?:is|and) "
     r"| *(?:\* \[new branch\]|\+? ?[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}) +\S+ +-> (?!origin/)"
@@ -81,8 +82,8 @@ def _version_control(document: Document, events: dict[int, Event], carried: dict
                 found |= dict.fromkeys(islice(words, 1), markers.BRANCH)
     texts = {at: document.fragments[at].text for at in found}
     last = {label: at for at, label in found.items() if not texts[at].startswith("https://")}
-    switch = max((at for at, text in texts.items() if text.startswith("Switched")), default=-1)
-    if last.get(markers.REMOTE, -1) < max(switch, last.get(markers.COMMIT, -1)):
+    moved = max((at for at, text in texts.items() if text.startswith(("Switched", "Successfully rebased"))), default=-1)
+    if last.get(markers.REMOTE, -1) < max(moved, last.get(markers.COMMIT, -1)):
         last.pop(markers.REMOTE, -1)
     lasting = {
         texts[at]: at for at, label in found.items() if label == markers.COMMIT or texts[at].startswith("https://")

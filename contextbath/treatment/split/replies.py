@@ -8,11 +8,11 @@ from contextbath.treatment.model import Document
 from contextbath.treatment.wording import is_question
 
 _LABEL = re.compile(
-    r"[\s*#(_]*+(?:(?:option|opção|approach|plan)\s)?(\d{1,2}|[A-Ha-h])[*_]*[.):—–](?!\d)", re.IGNORECASE
+    r"[\s*#(_|]*+(?:(?:option|opção|approach|plan)\s)?(\d{1,2}|[A-Ha-h])[*_]*(?:[.):—–](?!\d)| ?\|)", re.IGNORECASE
 )
 _PICK = re.compile(r"(?<![\w.'’/-])(\d{1,2}|[B-Hb-h]|[Aa](?!\s+[^\W\d]{2})(?<!\w\s.(?=\s)))(?![\w'’/-]|\.\d)")
 _MOST_WORDS, _BARE_WORDS, _MOST_QUESTIONS = 12, 3, 2
-_LONGEST_ANSWER, _LONGEST_PROPOSAL = len("yeah,"), 3
+_LONGEST_ANSWER, _LONGEST_PROPOSAL, _LONGEST_REPLY = len("yeah,"), 3, 8
 
 
 def find_replies(document: Document, readings: dict[int, Reading]) -> dict[int, list[int]]:
@@ -27,8 +27,10 @@ def find_replies(document: Document, readings: dict[int, Reading]) -> dict[int, 
         if source.part != "prose" or source.speaker not in ("person", "agent") or not span:
             continue
         if asked and source.speaker != speaker and span.start in readings:
-            answered = list(_answered(document, span.start, readings[span.start], asked))
-            found |= {span.start: answered} if answered else {}
+            answered = {span.start: list(_answered(document, span.start, readings[span.start], asked))}
+            if source.speaker == "person" and len(span) <= _LONGEST_REPLY:
+                answered |= _later_picks(document, span[1:], asked)
+            found |= {at: others for at, others in answered.items() if others}
         asked, speaker = span, source.speaker
     for position, reading in readings.items():
         if "refers_back" in reading.cues and _follows_a_sentence(document, position):
@@ -62,15 +64,7 @@ def _answered(document: Document, reply: int, reading: Reading, asked: range) ->
 def _picked(document: Document, reply: int, reading: Reading, asked: range) -> list[int]:
     """The options that the reply names, from the last list that has them."""
     fragments = document.fragments
-    labelled: dict[str, int] = {}
-    bullets: list[int] = []
-    for at in asked:
-        fragment = fragments[at]
-        if at == asked.start or fragments[at - 1].row != fragment.row:
-            if label := _LABEL.match(fragment.lead + fragment.text) or _LABEL.match(fragment.text):
-                labelled[label[1].lower()] = at
-            elif fragment.form == "item" and not fragment.lead[:1].isspace():
-                bullets.append(at)
+    labelled, bullets = _options(document, asked)
     options = sorted(labelled.values()) or bullets
     names = _PICK.findall(fragments[reply].lead + fragments[reply].text)
     by_place = {str(place): at for place, at in enumerate(options, 1)}
@@ -80,3 +74,30 @@ def _picked(document: Document, reply: int, reading: Reading, asked: range) -> l
         place = ordinals.index(word) % 7
         picked += options[-1:] if place == 6 else options[place : place + 1]
     return picked
+
+
+def _later_picks(document: Document, later: range, asked: range) -> dict[int, list[int]]:
+    """Further into a reply, a number is more often a count. So it must label its sentence, or stand almost alone."""
+    labelled = _options(document, asked)[0] if later else {}
+    picks = {}
+    for at in later if labelled else ():
+        text = document.fragments[at].lead + document.fragments[at].text
+        label = _LABEL.match(text)
+        names = [label[1]] if label else _PICK.findall(text) if len(text.split()) <= _BARE_WORDS else []
+        picks[at] = [labelled[name] for name in map(str.lower, names) if name in labelled]
+    return picks
+
+
+def _options(document: Document, asked: range) -> tuple[dict[str, int], list[int]]:
+    """The options of a message that have a number or a letter, and its plain bullets."""
+    fragments = document.fragments
+    labelled: dict[str, int] = {}
+    bullets: list[int] = []
+    for at in asked:
+        fragment = fragments[at]
+        if at == asked.start or fragments[at - 1].row != fragment.row:
+            if label := _LABEL.match(fragment.lead + fragment.text) or _LABEL.match(fragment.text):
+                labelled[label[1].lower()] = at
+            elif fragment.form == "item" and not fragment.lead[:1].isspace():
+                bullets.append(at)
+    return labelled, bullets
