@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+from contextbath.rulesets.kinds import DISCARDED_KINDS
 from contextbath.treatment.analysis import Analysis
-from contextbath.treatment.model import Fragment
+from contextbath.treatment.model import Document, Fragment
+from contextbath.treatment.settle import RETIRED_KINDS
 
-_SHORTEST_ANSWER, _LONGEST_PREAMBLE, _LONGEST_LIST = 20, 4, 12
+GONE_KINDS = DISCARDED_KINDS | RETIRED_KINDS | {"outdated"}
+_SHORTEST_ANSWER, _LONGEST_PREAMBLE, _LONGEST_LIST, _MOST_DETAILS = 20, 4, 12, 3
 
 
 class Ties(NamedTuple):
@@ -34,6 +37,11 @@ def tie(analysis: Analysis) -> Ties:
         following = range(position, min(span.stop, position + _LONGEST_PREAMBLE))
         if (answer := next((at for at in following if _says_something(fragments[at])), position)) > position:
             ties.wants.setdefault(position, []).append(answer)
+    for position in document.spans[document.latest] if document.latest >= 0 else ():
+        for option in replies.get(position, ()):  # the work in hand is what was picked, and a title does not say what
+            ties.wants.setdefault(position, []).extend(
+                at for at in reversed(_details(document, option)) if verdicts[at].kind not in GONE_KINDS
+            )
     for source, span in zip(document.sources, document.spans, strict=True):
         for at in span if source.speaker == "person" else ():  # a list of rules is one rule
             if verdicts[at].kind == "constraint" and 0 < fragments[at].parent <= _LONGEST_LIST:
@@ -46,6 +54,12 @@ def tie(analysis: Analysis) -> Ties:
             outcome = [document.spans[call].start, events[call].line]
             ties.needs.setdefault(document.spans[at].start, []).extend(p for p in outcome if p >= 0)
     return ties
+
+
+def _details(document: Document, option: int) -> list[int]:
+    fragments = document.fragments
+    following = range(option + 1, min(document.spans[fragments[option].source].stop, option + 1 + _MOST_DETAILS))
+    return [at for at in following if fragments[at].row == fragments[option].row or option in document.ancestors(at)]
 
 
 def _says_something(fragment: Fragment) -> bool:

@@ -167,3 +167,12 @@ def test_a_rule_between_paragraphs_is_not_shown_for_its_own_sake():
     report = agent("\n\n---\n\n".join(f"Room {n} has a view of the {'old ' * (n % 9)}harbour." for n in range(40)))
     for budget in range(60, 300, 7):
         assert "---" not in treat(report, user("And now?"), budget=budget).compact_context
+
+
+@pytest.mark.parametrize("option", ["{}. **Plan {}.** {}", "### Option {}: plan {}\n{}"])
+def test_the_option_that_the_latest_request_picks_comes_with_what_it_means(option):
+    details = ["it is the hall that gets painted", "it is the desk that gets moved", "it is the piano that gets sold"]
+    options = [option.format(n, name, f"So {details[n - 1]}.") for n, name in enumerate(("red", "blue", "grey"), 1)]
+    afterwards = [agent(f"I found that room {number} must stay locked until {number}.") for number in range(9)]
+    text = treat(*OLD_TALK, agent("\n\n".join(options)), user("do 2"), *afterwards, budget=200).compact_context
+    assert [detail in text for detail in details] == [False, True, False]

@@ -5,12 +5,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from contextbath.rulesets.kinds import DISCARDED_KINDS
 from contextbath.treatment.render.layout import Layout
-from contextbath.treatment.settle import RETIRED_KINDS
-from contextbath.treatment.ties import Ties
+from contextbath.treatment.ties import GONE_KINDS, Ties
 
-_GONE = DISCARDED_KINDS | RETIRED_KINDS | {"outdated"}
 _MOST_CHILDREN = 12
 
 
@@ -62,6 +59,6 @@ class Needs:
                 if other not in seen and other not in kept and other >= 0:
                     seen.add(other)
                     pending.append(other)
-                    if other >= size or verdicts[other].kind not in _GONE:  # else what it needs stands in
+                    if other >= size or verdicts[other].kind not in GONE_KINDS:  # else what it needs stands in
                         group.append(other)
         return group
