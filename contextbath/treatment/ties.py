@@ -62,7 +62,9 @@ def _details(document: Document, option: int) -> list[int]:
     return [at for at in following if fragments[at].row == fragments[option].row or option in document.ancestors(at)]
 
 
+def leads_in(fragment: Fragment) -> bool:
+    return fragment.form == "heading" or fragment.text.rstrip("*").endswith(":")
+
+
 def _says_something(fragment: Fragment) -> bool:
-    return (
-        fragment.form != "heading" and len(fragment.text) >= _SHORTEST_ANSWER and fragment.text.rstrip("*")[-1:] != ":"
-    )
+    return len(fragment.text) >= _SHORTEST_ANSWER and not leads_in(fragment)

@@ -144,11 +144,8 @@ def _files(document: Document, events: dict[int, Event]) -> list[File]:
                 for path in events[at].call.paths
             ]
         elif source.part == "output" and source.call >= 0 and "git status" in document.sources[source.call].text:
-            seen = (
-                path
-                for path in _MODIFIED.findall(source.text, 0, 4000)
-                if not any(known.endswith(_CLIMB.sub("", path)) for known in found)
-            )
+            endings = ((path, _CLIMB.sub("", path)) for path in _MODIFIED.findall(source.text, 0, 4000))
+            seen = (path for path, ending in endings if not any(known.endswith(ending) for known in found))
             touched = [File(path, markers.CHANGED) for path in seen]
         for path, label in reversed(touched):
             known = found.get(path, markers.READ)

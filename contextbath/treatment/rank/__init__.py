@@ -16,12 +16,13 @@ from contextbath.treatment.rank.names import names_table, says_nothing
 from contextbath.treatment.rank.sentences import Sentences
 from contextbath.treatment.rank.table import Real, Table, Whole
 from contextbath.treatment.rank.timeline import Timeline
-from contextbath.treatment.rank.weights import HEADS, multipliers, scaled_weights
+from contextbath.treatment.rank.weights import HEADS, SHARED, multipliers, scaled_weights
 from contextbath.treatment.split.structure import RULE
 
 _LOG_KINDS = ("error", "warning", "neighbour", "output", "similar")
 _ROWS_AT_ONCE, _LONGEST_RECEIPT = 30_000, 300
 _UNSHOWN_KEYS = (OPTIONS, "workdir")
+_SENTENCE_HEADS = [HEADS.index(head) for head, shared in SHARED.items() if shared == "sentence"]
 
 
 class Worth(NamedTuple):
@@ -123,7 +124,7 @@ def _heads(analysis: Analysis, timeline: Timeline) -> Whole:
     telling = [event.line for event in events if event.line >= 0 and not event.has_errors]
     heads[[*analysis.state.facts, *telling]] = HEADS.index("call")
     heads[timeline.has_kind(*DISCARDED_KINDS, "superseded", "listing") | timeline.is_bulk] = -1
-    said = np.flatnonzero(np.isin(heads, list(map(HEADS.index, ("chat", "person", "agent"))))).tolist()
+    said = np.flatnonzero(np.isin(heads, _SENTENCE_HEADS)).tolist()
     heads[[at for at in said if RULE.match(timeline.texts[at])]] = -1
     return heads
 

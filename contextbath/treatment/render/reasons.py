@@ -90,9 +90,9 @@ def _evidence(entry: Entry, texts: Mapping[str, str]) -> str:
     if evidence.startswith('"'):
         return f"it says {evidence}"
     if reference := _REFERENCE.fullmatch(evidence):
-        verb, other, evidence = reference.groups()
+        verb, other, grounds = reference.groups()
         relation = {"answered": "answered by", "refuted": "see"}.get(entry.kind, _RELATIONS[verb])
-        return f"{relation} {_quoted(texts.get(other, ''))}" + (f": {evidence}" if evidence else "")
+        return f"{relation} {_quoted(texts.get(other, ''))}" + (f": {grounds}" if grounds else "")
     match entry.rule:
         case "duplicate":
             return "another copy stands for it"

@@ -6,7 +6,7 @@ from operator import attrgetter
 import numpy as np
 
 from contextbath.treatment.render.layout import Layout
-from contextbath.treatment.ties import GONE_KINDS, Ties
+from contextbath.treatment.ties import GONE_KINDS, Ties, leads_in
 
 _MOST_CHILDREN = 12
 
@@ -28,9 +28,7 @@ class Needs:
 
     def is_a_lead_in(self, item: int) -> bool:
         fragments = self._document.fragments
-        if item >= len(fragments) or item in self._apart:
-            return False
-        return fragments[item].form == "heading" or fragments[item].text.rstrip("*")[-1:] == ":"
+        return item < len(fragments) and item not in self._apart and leads_in(fragments[item])
 
     def with_a_child(self, position: int, values: Sequence[float]) -> list[int]:
         """A lead-in or a heading says nothing without something under it, so the best of that comes along."""

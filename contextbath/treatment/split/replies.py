@@ -28,7 +28,7 @@ def find_replies(document: Document, readings: dict[int, Reading]) -> dict[int, 
             continue
         if asked and source.speaker != speaker and span.start in readings:
             answered = {span.start: list(_answered(document, span.start, readings[span.start], asked))}
-            if source.speaker == "person" and len(span) <= _LONGEST_REPLY:
+            if source.speaker == "person" and 1 < len(span) <= _LONGEST_REPLY:
                 answered |= _later_picks(document, span[1:], asked)
             found |= {at: others for at, others in answered.items() if others}
         asked, speaker = span, source.speaker
@@ -78,9 +78,9 @@ def _picked(document: Document, reply: int, reading: Reading, asked: range) -> l
 
 def _later_picks(document: Document, later: range, asked: range) -> dict[int, list[int]]:
     """Further into a reply, a number is more often a count. So it must label its sentence, or stand almost alone."""
-    labelled = _options(document, asked)[0] if later else {}
+    labelled, _ = _options(document, asked)
     picks = {}
-    for at in later if labelled else ():
+    for at in later:
         text = document.fragments[at].lead + document.fragments[at].text
         label = _LABEL.match(text)
         names = [label[1]] if label else _PICK.findall(text) if len(text.split()) <= _BARE_WORDS else []
